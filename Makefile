@@ -1,0 +1,47 @@
+# make stage-b RECIPE=carla-camvid ARGS="--data-root ~/data --trainer.devices=2"
+RECIPE ?= demo
+ARGS ?=
+PYTHON ?= python3
+VENV ?= .venv
+
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
+
+.PHONY: help install demo smoke stage-a stage-b stage-c baselines test lint format
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-26s %s\n", $$1, $$2 }' Makefile
+
+install: $(INSTALLED) ## Install into .venv; every other target does this when it has to
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --editable '.[dev]'
+	@touch $@
+
+demo smoke: $(INSTALLED) ## Run every stage of that recipe on the built-in world
+	$(BIN)/cuebridge run $@ $(ARGS)
+
+stage-a stage-b stage-c: $(INSTALLED) ## Run one stage of RECIPE, and what it needs
+	$(BIN)/cuebridge run $(RECIPE) $(subst -,_,$@) $(ARGS)
+
+baselines: $(INSTALLED) ## Run RECIPE's from-scratch, fine-tuned and oracle baselines
+	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
+
+test: $(INSTALLED) ## Run the tests
+	$(BIN)/pytest $(ARGS)
+
+# mypy and import-linter cannot follow the package-dir mapping, so they get a tree of links.
+lint: $(INSTALLED) ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@rm -rf .typecheck && mkdir -p .typecheck/cuebridge && touch .typecheck/cuebridge/__init__.py
+	@for package in $(PACKAGES); do ln -s ../../$$package .typecheck/cuebridge/; done
+	cd .typecheck && $(abspath $(BIN))/mypy --config-file ../pyproject.toml
+	cd .typecheck && $(abspath $(BIN))/lint-imports ../pyproject.toml --no-cache --no-logo
+
+format: $(INSTALLED) ## Format the code and sort its imports
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .

@@ -1,0 +1,18 @@
+"""What happens around training: checkpoints, logs, pictures and progress."""
+
+from .csv_log import CSVLog
+from .final_checkpoint import FinalCheckpoint, Keep
+from .panels import SamplePanels
+from .progress import Progress
+from .resume import ResumeCheckpoint
+from .score_file import ScoreFile
+
+__all__ = [
+    "CSVLog",
+    "FinalCheckpoint",
+    "Keep",
+    "Progress",
+    "ResumeCheckpoint",
+    "SamplePanels",
+    "ScoreFile",
+]

@@ -1,0 +1,1 @@
+"""The `cuebridge` command, with one file per subcommand."""

@@ -1,0 +1,97 @@
+"""`cuebridge run`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from .options import add_allow_class
+
+_RUNS = Path("runs")
+_WAITING_FOR_LABELS = 3
+
+
+def main(command: str, arguments: list[str]) -> None:
+    parser = _parser()
+    known, overrides = _split(arguments, parser)
+    _run(parser.parse_intermixed_args(known), overrides)
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="cuebridge run",
+        description="Run a recipe's stages and all that they need, reusing what is finished.",
+        epilog="Any setting of the recipe can be overridden: --stage_c.model.alpha=0.5 for one "
+        "stage, --trainer.devices=2 or --seed=1 for all.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("recipe", metavar="RECIPE", help="a shipped recipe, such as demo, or a YAML file")
+    add("stages", metavar="STAGE", nargs="*", default=[], help="stages or groups (default: all)")
+    for option, default, meaning in (
+        ("--data-root", Path("data"), "holds the datasets by folder name"),
+        ("--out", None, "this run's folder (default: a new one under runs/RECIPE/)"),
+        ("--store", _RUNS / ".store", "finished stages, shared between runs"),
+        ("--cache-dir", _RUNS / ".cache", "decoded images and the built-in world"),
+    ):
+        shown = " (default: %(default)s)" if default else ""
+        add(option, metavar="DIR", type=_folder, default=default, help=meaning + shown)
+    add("--config", metavar="FILE", type=Path, action="append", default=[], help="YAML overrides")
+    add("--dry-run", action="store_true", help="check everything and print the plan")
+    add_allow_class(parser)
+    return parser
+
+
+def _folder(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _split(arguments: list[str], parser: ArgumentParser) -> tuple[list[str], list[str]]:
+    """Take out each unknown option and its value, which argparse would read as a stage."""
+    known, overrides, words = [], [], iter(arguments)
+    for word in words:
+        option, equals, _ = word.partition("=")
+        if word.startswith("--") and option not in parser._option_string_actions:
+            overrides += [word] if equals else [word, next(words, "")]
+        else:
+            known.append(word)
+    return known, overrides
+
+
+def _run(options: Namespace, overrides: list[str]) -> None:
+    from rich.console import Console
+
+    from ..networks.base import allow_classes
+    from ..reports.summary import summary_table
+    from ..stages.lightning_cli import quieten_lightning
+    from ..stages.runner.contract import WaitingForLabels
+    from ..stages.runner.plan import plan_table
+    from ..stages.runner.recipe import Recipe
+    from ..stages.runner.run import Run
+    from ..stages.runner.settings import parse_overrides
+    from ..stages.runner.store import Store
+
+    quieten_lightning()
+    allow_classes(options.allow_class)
+    console = Console(highlight=False, markup=False)
+    recipe = Recipe.load(
+        options.recipe,
+        options.config,
+        parse_overrides(overrides),
+        options.data_root,
+        options.cache_dir,
+    )
+    store = Store(options.store.absolute(), recipe.cache_dir)
+    with console.status("Checking settings and data"):
+        run = Run(recipe, options.stages, store, options.out, _RUNS)
+    console.print(plan_table(run.plan, store))
+    if options.dry_run:
+        return
+
+    folder = run.open_folder()
+    console.out(f"Writing to {folder.path}")
+    try:
+        run.execute(folder, console.out)
+    except WaitingForLabels as wait:
+        console.out(f"Waiting for labels. {wait}")
+        raise SystemExit(_WAITING_FOR_LABELS) from None
+    console.print(summary_table(folder.stages))
+    console.out(f"Checkpoints, logs and pictures are in {folder.path}")

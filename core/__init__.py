@@ -1,0 +1,1 @@
+"""Vocabulary shared by every other package: labels, geometry, checkpoints and errors."""

@@ -1,0 +1,38 @@
+"""What DataModules hand to LightningModules."""
+
+from typing import NamedTuple, Protocol
+
+from torch import Tensor
+
+
+class Examples(NamedTuple):
+    """Augmented crops from one stream of training images."""
+
+    images: Tensor
+    """`(N, 3, H, W)`, RGB in [0, 1]."""
+    labels: Tensor
+    """`(N, H, W)` or `(N,)`. A stream without labels gives `(N, 0)`."""
+
+
+TrainingBatch = dict[str, Examples]
+"""The examples of each stream, by the stream's name."""
+
+
+class ScoringBatch(NamedTuple):
+    """Whole images at the working resolution, with labels at their own."""
+
+    images: Tensor
+    labels: Tensor
+    split: str
+    """Such as `target/val`."""
+
+
+class TrainingData(Protocol):
+    """What a LightningModule may ask of its DataModule."""
+
+    batch_size: int
+
+    def crop_size(self) -> tuple[int, int]: ...
+
+    def class_counts(self, stream: str) -> Tensor:
+        """How often each class occurs in the labels that the stream trains on."""

@@ -1,0 +1,52 @@
+"""The faults that cuebridge explains instead of crashing on."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class ExplainedError(Exception):
+    """A failure whose message says all that the user needs, so it gets no traceback."""
+
+    def __init__(self, message: str, exit_code: int = 1) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+class UserError(ExplainedError):
+    """A fault in the user's input. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, exit_code: int = 2) -> None:
+        super().__init__(message, exit_code)
+
+
+@contextmanager
+def explaining_errors() -> Iterator[None]:
+    """Turn an explained error into its message and its exit code."""
+    try:
+        yield
+    except ExplainedError as error:
+        print(f"cuebridge: {error}", file=sys.stderr)
+        raise SystemExit(error.exit_code) from None
+
+
+def require(condition: bool, message: str) -> None:
+    """Refuse a setting unless `condition` holds."""
+    if not condition:
+        raise UserError(message)
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The remedy for an unknown name: its nearest neighbour, or else the choices."""
+    known = sorted(choices)
+    if close := get_close_matches(word, known, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {abridge(known, 20)}."
+
+
+def abridge(items: Iterable[object], limit: int = 5) -> str:
+    """List the first few items and count the rest."""
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest

@@ -1,0 +1,135 @@
+"""A dataset on disk, read in the recipe's classes."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..core.digests import DigestCache, digest_of
+from ..core.errors import UserError, abridge, require, suggest
+from ..core.files import write_text
+from ..core.labels import IGNORE, LabelSpace
+from .formats import Format, MaskFormat, Sample
+from .formats.files import read_image
+
+_ILLEGAL = -1
+
+
+class Dataset:
+    """Lists, identifies and decodes samples. It opens only the files that it is asked for."""
+
+    def __init__(
+        self, name: str, layout: Format, labels: LabelSpace, data_root: Path, cache_dir: Path
+    ) -> None:
+        self.name, self.layout, self.labels = name, layout, labels
+        self.geometry = layout.geometry
+        self.folder = layout.locate(data_root, cache_dir)
+        self._cache_dir = cache_dir
+        self._splits: dict[str, list[Sample]] = {}
+        self._indices = self._match_classes()
+
+    def samples(self, split: str) -> list[Sample]:
+        """A split's samples. Images of a class that the recipe leaves out are not among them."""
+        if split not in self._splits:
+            self._splits[split] = [
+                sample
+                for sample in self.layout.samples(self.folder, split)
+                if not isinstance(sample.label, str) or sample.label in self._indices
+            ]
+        return self._splits[split]
+
+    def labelled(self, split: str) -> list[Sample]:
+        return [sample for sample in self.samples(split) if sample.label is not None]
+
+    def identify(self, samples: Sequence[Sample]) -> list[str]:
+        """For each sample, a digest of everything that decides what `read` gives."""
+        masks = [sample.label for sample in samples if isinstance(sample.label, Path)]
+        paths = [sample.image for sample in samples] + masks
+        contents = dict(zip(paths, DigestCache(self._cache_dir).of(paths), strict=True))
+        geometry = asdict(self.geometry)
+        reading = digest_of([type(self.layout).__name__, self._indices])
+
+        def label_identity(label: Path | str | None) -> Any:
+            if isinstance(label, Path):
+                return contents[label], reading
+            return label and self._indices[label]
+
+        return [digest_of([contents[s.image], geometry, label_identity(s.label)]) for s in samples]
+
+    def read(self, sample: Sample) -> tuple[Tensor, Tensor]:
+        """The `(3, H, W)` image in [0, 1] at the working resolution, and its label as it is.
+
+        A label is an `(H, W)` mask, a class index, or an empty tensor if there is none.
+        """
+        image = read_image(sample.image)
+        if isinstance(sample.label, Path):
+            label = self._read_mask(sample.label)
+            require(
+                label.shape == image.shape[1:],
+                f"{sample.label} is {label.shape[1]}x{label.shape[0]}, but its image is "
+                f"{image.shape[2]}x{image.shape[1]}. Give both the same size.",
+            )
+        else:
+            label = self.image_label(sample)
+        return self.geometry.apply(image[None] / 255)[0], label
+
+    def check(self, samples: Sequence[Sample]) -> None:
+        """Raise for the first sample that cannot be read. Sound ones are remembered."""
+        record = self._cache_dir / "checked" / digest_of(self.identify(samples))
+        if not record.exists():
+            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+                list(threads.map(lambda sample: self.read(sample)[1].shape, samples))
+            write_text(record, "")
+
+    def image_label(self, sample: Sample) -> Tensor:
+        if isinstance(sample.label, str):
+            return torch.tensor(self._indices[sample.label])
+        return torch.empty(0)
+
+    def _read_mask(self, path: Path) -> Tensor:
+        assert isinstance(self.layout, MaskFormat)
+        ids = self.layout.read_ids(path)
+        mask = self._lookup[ids.clamp(-1, len(self._lookup) - 1)]
+        if mask.min() == _ILLEGAL:
+            raise UserError(
+                f"{path} holds the ids {abridge(ids[mask == _ILLEGAL].unique().tolist())}, which "
+                f"{type(self.layout).__name__} does not have. Correct the mask, or the format."
+            )
+        return mask.to(torch.uint8)
+
+    @cached_property
+    def _lookup(self) -> Tensor:
+        """The class index of each id. The last entry stands for every id out of range."""
+        assert isinstance(self.layout, MaskFormat)
+        table = torch.full((max(self.layout.ids) + 2,), _ILLEGAL, dtype=torch.int16)
+        for mask_id, name in self.layout.ids.items():
+            table[mask_id] = self._indices.get(name or "", IGNORE)
+        return table
+
+    def _match_classes(self) -> dict[str, int]:
+        """The recipe's index of each of the dataset's own classes that has one."""
+        own, wanted = self.layout.class_names(self.folder), self.labels.names
+        where = f"datasets.{self.name}"
+        require(
+            self.layout.task == self.labels.task,
+            f"{where} is for {self.layout.task}, but the target is for {self.labels.task}.",
+        )
+        for old, new in self.layout.rename.items():
+            require(old in own, f"{where}.rename: it has no class {old!r}. {suggest(old, own)}")
+            if new is not None and new not in wanted:
+                raise UserError(
+                    f"{where}.rename: {new!r} is not a class of the recipe. {suggest(new, wanted)}"
+                )
+        renamed = {name: self.layout.rename.get(name, name) for name in own}
+        absent = [name for name in wanted if name not in renamed.values()]
+        require(
+            not absent,
+            f"{where} ({self.folder}) has no class {abridge(absent)}. Map one of its own "
+            f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
+        )
+        return {old: wanted.index(new) for old, new in renamed.items() if new in wanted}

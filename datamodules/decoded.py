@@ -1,0 +1,56 @@
+"""Training samples, decoded once and then memory-mapped."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..core.files import atomic_path
+from ..core.geometry import resize_mask
+from .dataset import Dataset
+from .formats import Sample
+
+
+class DecodedSamples:
+    """Samples at the working resolution, as one array each, named by the digest of its content.
+
+    An array is `(H, W, 3)` bytes, with a mask as a fourth channel.
+    """
+
+    def __init__(self, dataset: Dataset, samples: Sequence[Sample], cache_dir: Path) -> None:
+        self.dataset, self.samples = dataset, samples
+        self.digests = dataset.identify(samples)
+        self._folder = cache_dir / "decoded"
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
+        """`(3, H, W)` bytes and the label. Only the pixels that are used get read."""
+        self._decode(index)
+        array = torch.from_numpy(np.load(self._path(index), mmap_mode="c")).permute(2, 0, 1)
+        if len(array) == 4:
+            return array[:3], array[3]
+        return array, self.dataset.image_label(self.samples[index])
+
+    def fill_cache(self) -> None:
+        """Decode whatever is new, which also finds faulty files before training does."""
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            list(threads.map(self._decode, range(len(self))))
+
+    def _path(self, index: int) -> Path:
+        digest = self.digests[index]
+        return self._folder / digest[:2] / f"{digest}.npy"
+
+    def _decode(self, index: int) -> None:
+        if self._path(index).exists():
+            return
+        image, label = self.dataset.read(self.samples[index])
+        channels = [*image.mul(255).round().to(torch.uint8)]
+        if label.ndim == 2:
+            channels.append(resize_mask(label, image.shape[1:]))
+        with atomic_path(self._path(index)) as scratch:
+            np.save(scratch, torch.stack(channels, dim=-1).numpy())

@@ -1,0 +1,28 @@
+"""Classification datasets with a folder per class."""
+
+from pathlib import Path
+
+from .base import Format, Sample
+from .files import images_by_stem
+
+
+class ClassFolders(Format):
+    """`<split>/<class>/<image>`. Images directly in `train/` have no label."""
+
+    task = "classification"
+
+    def class_names(self, folder: Path) -> list[str]:
+        splits = ("train", "val", "test")
+        return sorted({path.name for split in splits for path in _subfolders(folder / split)})
+
+    def samples(self, folder: Path, split: str) -> list[Sample]:
+        unlabelled = [Sample(name, path) for name, path in images_by_stem(folder / split).items()]
+        return unlabelled + [
+            Sample(f"{class_folder.name}/{name}", image, class_folder.name)
+            for class_folder in _subfolders(folder / split)
+            for name, image in images_by_stem(class_folder).items()
+        ]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.is_dir())

@@ -1,0 +1,190 @@
+"""The DataModule of every stage."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import LightningDataModule
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from ..core.batches import ScoringBatch, TrainingBatch
+from ..core.errors import abridge, require, suggest
+from ..core.labels import LabelSpace
+from .augmentation import Augmentation
+from .batching import RemainingBatches, ScoringBatches, TrainingBatches
+from .dataset import Dataset
+from .decoded import DecodedSamples
+from .formats import Format, Sample
+
+
+@dataclass
+class Stream:
+    """Training images of one dataset.
+
+    Args:
+        dataset: The dataset's name.
+        labels: Take only labelled images, with their labels. Otherwise no label is ever opened.
+        only: Take only the images of these names.
+    """
+
+    dataset: str
+    labels: bool = True
+    only: list[str] | None = None
+
+
+class StreamsDataModule(LightningDataModule):
+    """Serves a batch from each stream per iteration, and whole splits for scoring.
+
+    Args:
+        labels: The classes in which all datasets are read.
+        datasets: The datasets, by name.
+        domain: The dataset whose images the model is for.
+        streams: What to train on, by the names that the model expects.
+        validate_on: Splits such as `target/val`. One without labels is skipped.
+        test_on: Likewise, for testing.
+        batch_size: Images per stream and iteration, over all devices together.
+        augmentation: How training images are varied.
+        seed: Decides the order and the augmentation.
+        workers: Loading processes per device. By default none on a CPU and 4 on a GPU.
+        data_root: The folder that holds the datasets.
+        cache_dir: The folder for decoded images.
+    """
+
+    def __init__(
+        self,
+        labels: LabelSpace,
+        datasets: dict[str, Format],
+        domain: str = "target",
+        streams: dict[str, Stream] | None = None,
+        validate_on: list[str] | None = None,
+        test_on: list[str] | None = None,
+        batch_size: int = 2,
+        augmentation: Augmentation = Augmentation(),  # noqa: B008 (LightningCLI reads its fields)
+        seed: int = 0,
+        workers: int | None = None,
+        data_root: str = "data",
+        cache_dir: str = "runs/.cache",
+    ) -> None:
+        super().__init__()
+        require(batch_size >= 1, f"batch_size must be at least 1, but is {batch_size}.")
+        require((workers or 0) >= 0, f"workers must be 0 or more, but is {workers}.")
+        self.labels, self.streams = labels, streams or {}
+        self.validate_on, self.test_on = validate_on or [], test_on or []
+        self.batch_size, self.augmentation = batch_size, augmentation
+        self.seed, self.workers, self.cache_dir = seed, workers, Path(cache_dir)
+        self._datasets = {
+            name: Dataset(name, layout, labels, Path(data_root), self.cache_dir)
+            for name, layout in datasets.items()
+        }
+        self.domain = self.dataset(domain)
+
+    def dataset(self, name: str) -> Dataset:
+        known = self._datasets
+        require(name in known, f"There is no dataset {name!r}. {suggest(name, known)}")
+        return known[name]
+
+    def crop_size(self) -> tuple[int, int]:
+        if self.augmentation.crop:
+            return self.augmentation.crop
+        image, _ = next(iter(self._decoded.values()))[0]
+        return image.shape[1], image.shape[2]
+
+    def class_counts(self, stream: str) -> Tensor:
+        samples, classes = self._decoded[stream], len(self.labels)
+        counts = torch.zeros(classes, dtype=torch.int64)
+        for index in range(len(samples)):
+            counts += samples[index][1].flatten().bincount(minlength=classes)[:classes]
+        return counts
+
+    def training_identity(self) -> dict[str, Any]:
+        """Everything that decides the training batches, with files given by their content."""
+        return {
+            "streams": {name: samples.digests for name, samples in self._decoded.items()},
+            "batch_size": self.batch_size,
+            "augmentation": asdict(self.augmentation),
+            "seed": self.seed,
+        }
+
+    def scoring_identity(self, splits: list[str]) -> dict[str, list[str]]:
+        """Everything that decides the batches of these splits."""
+        return {
+            f"{part.dataset.name}/{part.split}": part.dataset.identify(part.samples)
+            for part in self.scored(splits)
+        }
+
+    def scored(self, splits: list[str], rank: int = 0, ranks: int = 1) -> list[ScoringBatches]:
+        """Those of the splits that have labels."""
+        names = (split.rpartition("/") for split in splits)
+        parts = [ScoringBatches(self.dataset(name), split, rank, ranks) for name, _, split in names]
+        return [part for part in parts if part.samples]
+
+    def check_ranks(self, ranks: int) -> None:
+        require(
+            self.batch_size % ranks == 0,
+            f"data.batch_size is {self.batch_size} over all devices together, which {ranks} "
+            f"devices cannot share evenly. Make it a multiple of {ranks}, or use fewer devices.",
+        )
+
+    def check_files(self, splits: list[str]) -> None:
+        """Decode the training images and these splits, so that a faulty file shows now."""
+        for samples in self._decoded.values():
+            samples.fill_cache()
+        for part in self.scored(splits):
+            part.dataset.check(part.samples)
+
+    def train_dataloader(self) -> DataLoader[TrainingBatch]:
+        trainer = self.trainer
+        assert trainer is not None
+        require(trainer.max_steps >= 1, "Set trainer.max_steps, the number of iterations.")
+        self.check_ranks(trainer.world_size)
+        batches = TrainingBatches(
+            self._decoded,
+            self.augmentation,
+            self.crop_size(),
+            self.batch_size,
+            self.seed,
+            trainer.global_rank,
+            trainer.world_size,
+        )
+        per_step = trainer.accumulate_grad_batches
+        remaining = RemainingBatches(trainer.global_step * per_step, trainer.max_steps * per_step)
+        return self._loader(batches, remaining)
+
+    def val_dataloader(self) -> list[DataLoader[ScoringBatch]]:
+        return self._scoring_loaders(self.validate_on)
+
+    def test_dataloader(self) -> list[DataLoader[ScoringBatch]]:
+        return self._scoring_loaders(self.test_on)
+
+    def _scoring_loaders(self, splits: list[str]) -> list[DataLoader[ScoringBatch]]:
+        assert self.trainer is not None
+        parts = self.scored(splits, self.trainer.global_rank, self.trainer.world_size)
+        return [self._loader(part) for part in parts]
+
+    def _loader(self, batches: Any, sampler: RemainingBatches | None = None) -> DataLoader[Any]:
+        assert self.trainer is not None
+        on_gpu = self.trainer.strategy.root_device.type == "cuda"
+        workers = (4 if on_gpu else 0) if self.workers is None else self.workers
+        return DataLoader(batches, None, sampler=sampler, num_workers=workers, pin_memory=on_gpu)
+
+    @cached_property
+    def _decoded(self) -> dict[str, DecodedSamples]:
+        return {
+            name: DecodedSamples(self.dataset(stream.dataset), self._select(stream), self.cache_dir)
+            for name, stream in self.streams.items()
+        }
+
+    def _select(self, stream: Stream) -> list[Sample]:
+        dataset = self.dataset(stream.dataset)
+        samples = dataset.labelled("train") if stream.labels else dataset.samples("train")
+        kind = "labelled training image" if stream.labels else "training image"
+        if stream.only is not None:
+            wanted = set(stream.only)
+            missing = sorted(wanted - {sample.name for sample in samples})
+            require(not missing, f"{dataset.folder} has no {kind} named {abridge(missing)}.")
+            samples = [sample for sample in samples if sample.name in wanted]
+        require(len(samples) > 0, f"{dataset.folder} has no {kind}. {dataset.layout.expectation}")
+        return samples if stream.labels else [replace(sample, label=None) for sample in samples]

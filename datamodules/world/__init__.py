@@ -1,0 +1,7 @@
+"""A seeded street renderer, so that everything runs with no download."""
+
+from .looks import LookName
+from .render import VERSION, render_street
+from .scene import CLASSES
+
+__all__ = ["CLASSES", "VERSION", "LookName", "render_street"]

@@ -1,0 +1,135 @@
+"""Stage b: a CycleGAN learns to translate between unpaired source and target images."""
+
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ..core.batches import TrainingBatch, TrainingData
+from ..core.errors import require
+from ..core.geometry import Geometry
+from ..core.labels import LabelSpace
+from ..networks import CycleGAN, Network, Pipeline
+from ..networks.pipeline import to_signed
+from .fake_pool import FakePool
+from .losses import discriminator_loss, least_squares
+from .training import TrainingModule
+
+
+class Translations(NamedTuple):
+    """A batch of each domain and its translation into the other, all in [-1, 1]."""
+
+    source: Tensor
+    target: Tensor
+    fake_source: Tensor
+    fake_target: Tensor
+
+
+class CycleGANModule(TrainingModule):
+    """CycleGAN on the `source` and `target` streams.
+
+    CycleGAN's discriminators learn from fakes made before the generators' update, so the two
+    updates do not depend on each other. They are therefore one backward pass and one Adam step.
+
+    Args:
+        cyclegan: The networks to train.
+        expert: The frozen network that reads the translations. Here it only scores them.
+        labels: The expert's classes.
+        geometry: The target images' working resolution.
+        learning_rate: Adam's rate for the first half of the run. It then falls linearly to 0.
+        cycle_weight: Weight of the L1 distance between an image and its round trip.
+        identity_weight: Weight of the L1 change that a generator makes to an image that is already
+            in its output domain, as a share of `cycle_weight`.
+        pool_size: Number of earlier fakes kept for each discriminator.
+    """
+
+    betas = (0.5, 0.999)
+
+    def __init__(
+        self,
+        cyclegan: CycleGAN,
+        expert: Network,
+        labels: LabelSpace,
+        geometry: Geometry,
+        learning_rate: float = 2e-4,
+        cycle_weight: float = 10.0,
+        identity_weight: float = 0.5,
+        pool_size: int = 50,
+    ) -> None:
+        pipeline = Pipeline(expert.freeze(), labels, geometry, cyclegan.to_source)
+        super().__init__(pipeline, learning_rate)
+        require(
+            min(cycle_weight, identity_weight, pool_size) >= 0,
+            "cycle_weight, identity_weight and pool_size must each be 0 or more.",
+        )
+        self.cyclegan = cyclegan
+        self.cycle_weight, self.identity_weight = cycle_weight, identity_weight
+        self.pools = {"source": FakePool(pool_size), "target": FakePool(pool_size)}
+
+    def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
+        images = self.translate(batch)
+        generators = self.generator_loss(images, batch["target"].labels)
+        discriminators = self.discriminator_loss(images)
+        self.log_losses(loss=generators, discriminators=discriminators)
+        return generators + discriminators
+
+    def translate(self, batch: TrainingBatch) -> Translations:
+        gan = self.cyclegan
+        source, target = to_signed(batch["source"].images), to_signed(batch["target"].images)
+        return Translations(source, target, gan.to_source(target), gan.to_target(source))
+
+    def generator_loss(self, images: Translations, target_labels: Tensor) -> Tensor:
+        gan = self.cyclegan
+        source, target, fake_source, fake_target = images
+
+        to_source = self.to_source_loss(fake_source, target_labels)
+        to_target = least_squares(_held_fixed(gan.target_discriminator, fake_target), 1)
+        cycle = F.l1_loss(gan.to_target(fake_source), target)
+        cycle = cycle + F.l1_loss(gan.to_source(fake_target), source)
+        identity = torch.zeros_like(cycle)
+        if self.identity_weight:
+            identity = F.l1_loss(gan.to_source(source), source)
+            identity = identity + F.l1_loss(gan.to_target(target), target)
+
+        self.log_losses(to_source=to_source, to_target=to_target, cycle=cycle, identity=identity)
+        return to_source + to_target + self.cycle_weight * (cycle + self.identity_weight * identity)
+
+    def to_source_loss(self, fake_source: Tensor, target_labels: Tensor) -> Tensor:
+        """The R→S adversarial term, the only one that stage c changes."""
+        return least_squares(_held_fixed(self.cyclegan.source_discriminator, fake_source), 1)
+
+    def discriminator_loss(self, images: Translations) -> Tensor:
+        in_source, in_target = (
+            self.cyclegan.source_discriminator,
+            self.cyclegan.target_discriminator,
+        )
+        fake_source = self.pools["source"].exchange(images.fake_source, self.rng)
+        fake_target = self.pools["target"].exchange(images.fake_target, self.rng)
+        loss = discriminator_loss(in_source(images.source), in_source(fake_source))
+        return loss + discriminator_loss(in_target(images.target), in_target(fake_target))
+
+    def decay(self, progress: float) -> float:
+        return min(1, 2 * (1 - progress))
+
+    def check(self, data: TrainingData) -> None:
+        require(
+            min(data.crop_size()) >= self.cyclegan.min_size,
+            f"The CycleGAN needs crops of at least {self.cyclegan.min_size} pixels a side, but "
+            f"they are {list(data.crop_size())}. Raise data.augmentation.crop, or lower the "
+            "discriminator's depth.",
+        )
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        checkpoint["fake_pools"] = {domain: pool.images for domain, pool in self.pools.items()}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        for domain, images in checkpoint.get("fake_pools", {}).items():
+            self.pools[domain].images = images
+
+
+def _held_fixed(network: nn.Module, images: Tensor) -> Tensor:
+    """Call a network so that gradients reach the images but not its weights."""
+    weights = {name: weight.detach() for name, weight in network.named_parameters()}
+    return torch.func.functional_call(network, weights, images)

@@ -1,0 +1,64 @@
+"""Segmenters from segmentation-models-pytorch."""
+
+from typing import Any
+
+import segmentation_models_pytorch as smp
+import torch
+from torch import Tensor
+
+from ..core.errors import UserError, require, suggest
+from .network import IMAGENET_MEAN, IMAGENET_STD, Channels, Network
+
+# These pool to one value per channel before a batch norm.
+_NEED_TWO_IMAGES = {"deeplabv3", "deeplabv3plus", "pan", "upernet"}
+# PAN's pyramid halves the encoder's output three more times.
+_STRIDES = {"pan": 128}
+
+
+class Segmenter(Network):
+    """An architecture of segmentation-models-pytorch.
+
+    Args:
+        classes: Number of classes. The runner fills it in.
+        architecture: Such as `unet`, `deeplabv3`, `deeplabv3plus`, `fpn` or `segformer`.
+        encoder: One of the library's encoders, or `tu-` and the name of a timm model.
+        pretrained: Start the encoder from ImageNet weights, which are downloaded.
+        options: Further arguments of the architecture, such as `decoder_channels`.
+        mean: Subtracted from RGB values in [0, 1].
+        std: Divides them after that.
+    """
+
+    def __init__(
+        self,
+        classes: int,
+        architecture: str = "deeplabv3",
+        encoder: str = "resnet101",
+        pretrained: bool = False,
+        options: dict[str, Any] | None = None,
+        mean: Channels = IMAGENET_MEAN,
+        std: Channels = IMAGENET_STD,
+    ) -> None:
+        super().__init__("segmentation", classes, mean, std)
+        architecture = architecture.lower()
+        architectures, encoders = smp.MODEL_ARCHITECTURES_MAPPING, smp.encoders.get_encoder_names()
+        require(
+            architecture in architectures,
+            f"There is no architecture {architecture!r}. {suggest(architecture, architectures)}",
+        )
+        require(
+            encoder in encoders or encoder.startswith("tu-"),
+            f"There is no encoder {encoder!r}. {suggest(encoder, encoders)}",
+        )
+        weights = "imagenet" if pretrained else None
+        try:
+            model = smp.create_model(
+                architecture, encoder, weights, classes=classes, **options or {}
+            )
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise UserError(f"Cannot build {architecture} on {encoder}: {error}") from error
+        self.model = model.to(memory_format=torch.channels_last)
+        self.stride = _STRIDES.get(architecture, model.encoder.output_stride)
+        self.min_batch = 2 if architecture in _NEED_TWO_IMAGES else 1
+
+    def logits(self, normalised: Tensor) -> Tensor:
+        return self.model(normalised.contiguous(memory_format=torch.channels_last))

@@ -1,0 +1,73 @@
+"""Jobs that make a checkpoint without training."""
+
+import shutil
+from abc import abstractmethod
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..core.digests import file_digest
+from ..core.errors import require
+from ..core.files import atomic_path
+from ..core.geometry import Geometry
+from ..core.labels import LabelSpace
+from ..inference import load_cyclegan, load_pipeline
+from ..networks import Pipeline
+from ..networks.base import checkpoint_of
+from .lightning_cli import MODEL
+from .runner.contract import File, Job, Launch
+
+
+class CheckpointJob(Job):
+    """Cheap enough to be rehearsed by doing it."""
+
+    outputs, incidental = (MODEL,), True
+
+    @abstractmethod
+    def rehearse(self, folder: Path) -> None: ...
+
+    def run(self, folder: Path, launch: Launch) -> None:
+        self.rehearse(folder)
+
+
+class Adopt(CheckpointJob):
+    """Copies a user's checkpoint into the store, where it can no longer change."""
+
+    verb = "adopt"
+
+    def __init__(self, path: Path, labels: LabelSpace, *, translates: bool) -> None:
+        pipeline = load_pipeline(path, labels.names)
+        require(
+            pipeline.labels.task == labels.task,
+            f"{path} is for {pipeline.labels.task}, but the data is for {labels.task}.",
+        )
+        require(
+            (pipeline.generator is not None) == translates,
+            f"{path} has {'no' if translates else 'a'} generator, so it comes from another kind "
+            "of stage. Give it to the stage that made it.",
+        )
+        self.path = path
+
+    def identity(self) -> str:
+        return file_digest(self.path)
+
+    def rehearse(self, folder: Path) -> None:
+        with atomic_path(folder / MODEL) as scratch:
+            shutil.copyfile(self.path, scratch)
+
+
+class Join(CheckpointJob):
+    """Puts a CycleGAN in front of an expert, so that one file holds the whole prediction."""
+
+    verb = "join"
+
+    def __init__(self, cyclegan: File, expert: File, geometry: Geometry) -> None:
+        self.cyclegan, self.expert, self.geometry = cyclegan, expert, geometry
+
+    def identity(self) -> Any:
+        return self.cyclegan.known_digest(), self.expert.known_digest(), asdict(self.geometry)
+
+    def rehearse(self, folder: Path) -> None:
+        cyclegan, expert = load_cyclegan(str(self.cyclegan.path)), load_pipeline(self.expert.path)
+        pipeline = Pipeline(expert.network, expert.labels, self.geometry, cyclegan.to_source)
+        checkpoint_of({"pipeline": pipeline, "cyclegan": cyclegan}).write(folder / MODEL)

@@ -1,0 +1,42 @@
+"""Stage b."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..datamodules import Stream
+from .checkpoint_jobs import Join
+from .lightning_cli import MODEL
+from .runner.contract import File, Work
+from .training import TrainingStage, checkpoint_from, loader
+
+
+class CycleGANStage(TrainingStage):
+    """Trains a CycleGAN on unpaired images. Its `target` scores are the paper's M1.
+
+    Args:
+        expert: The stage whose network reads the translations.
+    """
+
+    title = "CycleGAN + expert (M1)"
+    translates = True
+
+    def __init__(self, expert: str = "stage_a", **settings: Any) -> None:
+        super().__init__(**settings)
+        self.expert = expert
+
+    def train(self, work: Work) -> File:
+        expert = checkpoint_from(work, self.expert)
+        if self.keep == "last":
+            # The expert only watches, so another one is no reason to train the CycleGAN again.
+            expert = replace(expert, digest="any")
+        model = {
+            "class_path": "CycleGANModule",
+            "cyclegan": {"generator": {}, "discriminator": {}},
+            "expert": loader("load_network", checkpoint=expert, classes=work.recipe.labels.names),
+        }
+        streams = {name: Stream(name, labels=False) for name in ("source", "target")}
+        return self.fit(work, model, streams)
+
+    def trained(self, work: Work) -> File:
+        cyclegan, expert = super().trained(work), checkpoint_from(work, self.expert)
+        return work.do(Join(cyclegan, expert, work.recipe.layouts["target"].geometry)) / MODEL

@@ -1,0 +1,201 @@
+"""Jobs that are one LightningCLI command: training a module, and scoring a checkpoint."""
+
+import json
+from abc import ABC
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from lightning import Trainer
+from lightning.pytorch.cli import LightningArgumentParser
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+
+from ..core.errors import UserError
+from ..core.text import to_yaml
+from ..datamodules import StreamsDataModule
+from ..lightning_modules import ScoringModule
+from .lightning_cli import (
+    CONFIG,
+    MODEL,
+    RESUME,
+    SCORES,
+    TRAINER_DEFAULTS,
+    add_stage_arguments,
+    check_pairing,
+    check_settings,
+)
+from .runner.contract import File, Job, Launch
+from .runner.launch import check_nodes
+from .runner.settings import (
+    Settings,
+    expand,
+    expand_arguments,
+    explaining_settings,
+    instantiate,
+    merge,
+)
+
+PLACEMENT = ("accelerator", "devices", "num_nodes", "strategy")
+"""The Trainer's settings that say where a job runs."""
+_NOT_IN_THE_KEY = {
+    *PLACEMENT,
+    "benchmark",
+    "default_root_dir",
+    "detect_anomaly",
+    "enable_model_summary",
+    "enable_progress_bar",
+    "log_every_n_steps",
+    "logger",
+    "num_sanity_val_steps",
+    "profiler",
+}
+_VALIDATION = {"check_val_every_n_epoch", "limit_val_batches", "val_check_interval"}
+
+
+class LightningJob(Job, ABC):
+    """Runs a LightningCLI config in which `File`s stand for the paths of other jobs' outputs."""
+
+    command: ClassVar[str]
+    config_name: ClassVar[str]
+
+    def __init__(self, config: Settings) -> None:
+        self._files: list[File] = []
+        config = _substitute(config, self._placeholder)
+        self._data_settings = config["data"] | {"seed": config.get("seed_everything", 0)}
+        config["trainer"] = expand_arguments(config["trainer"], Trainer, "trainer")
+        config["model"] = expand(config["model"], ScoringModule, "model")
+        config["data"] = expand(config["data"], StreamsDataModule, "data")
+        self._config = _with_defaults(json.dumps(config))
+
+    def config(self, describe: Callable[[File], str] = lambda file: str(file.path)) -> Settings:
+        """The config with our defaults filled in, and each file as `describe` gives it."""
+        files = {f"<file {index}>": file for index, file in enumerate(self._files)}
+        return _substitute(
+            self._config, lambda leaf: describe(files[leaf]) if leaf in files else leaf
+        )
+
+    @cached_property
+    def data(self) -> StreamsDataModule:
+        paths = {f"<file {index}>": str(file.path) for index, file in enumerate(self._files)}
+        settings = _substitute(self._data_settings, lambda leaf: paths.get(leaf, leaf))
+        return instantiate(StreamsDataModule, settings, "data")
+
+    def notes(self) -> Mapping[str, str]:
+        return {self.config_name: to_yaml(self.config())}
+
+    def launch(self, folder: Path, launch: Launch, *flags: str) -> None:
+        args = [self.command, "--config", str(folder / self.config_name), *flags]
+        trainer = self._placed_trainer()
+        launch(args, devices=trainer.num_devices, nodes=trainer.num_nodes)
+
+    def build(self) -> tuple[Any, int]:
+        """Check the whole config as LightningCLI will. Gives the module and the number of ranks."""
+        parser = _parser()
+        with explaining_settings():
+            settings = parser.parse_object(self.config())
+        check_settings(self.command, settings, self.data)
+        module = instantiate(ScoringModule, merge(self.config()["model"]), "model")
+        check_pairing(module, self.data)
+        trainer = self._placed_trainer()
+        return module, trainer.num_devices * trainer.num_nodes
+
+    def _placed_trainer(self) -> Trainer:
+        settings = (
+            {"accelerator": "auto", "num_nodes": 1} | TRAINER_DEFAULTS | self._config["trainer"]
+        )
+        placement = {key: settings[key] for key in ("accelerator", "devices", "num_nodes")}
+        check_nodes(placement["num_nodes"])
+        try:
+            return Trainer(**placement, plugins=[LightningEnvironment()], barebones=True)
+        except (MisconfigurationException, TypeError, ValueError) as error:
+            raise UserError(f"Cannot run on trainer settings {placement}: {error}") from error
+
+    def _placeholder(self, leaf: Any) -> Any:
+        if not isinstance(leaf, File):
+            return leaf
+        self._files.append(leaf)
+        return f"<file {len(self._files) - 1}>"
+
+
+class Train(LightningJob):
+    verb, command, config_name, outputs = "train", "fit", CONFIG, (MODEL,)
+
+    def identity(self) -> Settings:
+        config = self.config(File.known_digest)
+        chooses = config["keep"] == "best"
+        left_out = _NOT_IN_THE_KEY | (set() if chooses else _VALIDATION)
+        return {
+            "model": config["model"],
+            "seed": config["seed_everything"],
+            "trainer": {k: v for k, v in config["trainer"].items() if k not in left_out},
+            "data": self.data.training_identity(),
+            "judge": self.data.scoring_identity(self.data.validate_on[:1]) if chooses else None,
+        }
+
+    def rehearse(self, folder: Path) -> None:
+        module, ranks = self.build()
+        self.data.check_ranks(ranks)
+        self.data.check_files(self.data.validate_on)
+        module.check(self.data)
+        module.checkpoint().write(folder / MODEL)
+
+    def run(self, folder: Path, launch: Launch) -> None:
+        resume = folder / RESUME
+        self.data.check_files(self.data.validate_on)
+        self.launch(folder, launch, *([f"--ckpt_path={resume}"] if resume.exists() else []))
+        resume.unlink(missing_ok=True)
+
+
+class Score(LightningJob):
+    verb, command, config_name, outputs = "score", "test", "score.yaml", (SCORES,)
+    incidental = True
+
+    def identity(self) -> Settings:
+        return {
+            "model": self.config(File.known_digest)["model"],
+            "data": self.data.scoring_identity(self.data.test_on),
+        }
+
+    def rehearse(self, folder: Path) -> None:
+        self._placed_trainer()
+        self.data.check_files(self.data.test_on)
+
+    def run(self, folder: Path, launch: Launch) -> None:
+        self.launch(folder, launch, "--verbose=false")
+
+
+@cache
+def _parser() -> LightningArgumentParser:
+    """The arguments that `fit` and `test` have in common."""
+    parser = LightningArgumentParser(exit_on_error=False)
+    parser.add_argument("--seed_everything", type=int, default=0)
+    parser.add_lightning_class_args(Trainer, "trainer")
+    parser.set_defaults({f"trainer.{key}": value for key, value in TRAINER_DEFAULTS.items()})
+    parser.add_lightning_class_args(ScoringModule, "model", subclass_mode=True)
+    parser.add_lightning_class_args(StreamsDataModule, "data", subclass_mode=True)
+    add_stage_arguments(parser)
+    return parser
+
+
+@cache
+def _with_defaults(config: str) -> Settings:
+    with explaining_settings():
+        settings = _parser().parse_object(json.loads(config))
+    full = json.loads(_parser().dump(settings, "json", skip_unset=False, skip_validation=True))
+    # The Trainer's defaults stay out, so that a new argument in Lightning changes no key.
+    defaults = _parser().get_defaults().trainer
+    full["trainer"] = {
+        key: value for key, value in full["trainer"].items() if value != defaults[key]
+    }
+    return full
+
+
+def _substitute(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested settings, with `change` applied to each leaf."""
+    if isinstance(value, dict):
+        return {key: _substitute(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_substitute(item, change) for item in value]
+    return change(value)

@@ -1,0 +1,69 @@
+# From simulator streets (IDDA, rendered in CARLA) to real ones (CamVid), with 5% of the real labels.
+# Sized for two CPU cores. Every network trains from scratch.
+datasets:
+  source:
+    class_path: IDDA
+    root: idda
+    resize: 144
+    rename:  # as SegNet groups CamVid's classes; whatever is left over is ignored
+      wall: building
+      road line: road
+      sidewalk: pavement
+      vegetation: tree
+      terrain: tree
+      traffic sign: sign
+      traffic light: sign
+      guard rail: fence
+      vehicle: car
+      rider: bicyclist
+      bicycle: bicyclist
+      motorcycle: bicyclist
+  target: {class_path: CamVid, root: camvid, resize: 144}
+labelled: 18
+
+data:
+  batch_size: 8
+  augmentation: {crop: [96, 128], zoom: 1.4, colour: 0.3}
+
+stage_a:
+  class_path: ExpertStage
+  model:
+    network:
+      architecture: unet
+      encoder: resnet18
+      options: {encoder_depth: 4, decoder_channels: [128, 64, 32, 16]}
+  trainer: {max_steps: 1500}
+
+stage_b:
+  class_path: CycleGANStage
+  model:
+    cyclegan:
+      generator: {width: 16, blocks: 4}
+      discriminator: {width: 16}
+    learning_rate: 4e-4
+  data: {batch_size: 2}
+  trainer: {max_steps: 1000}
+
+stage_c:
+  class_path: TaskAwareStage
+  model: {alpha: 0.8, task_scale: 50, class_balance: 0.25, learning_rate: 1e-3, identity_weight: 0}
+  data: {batch_size: 2}
+  trainer: {max_steps: 3000}
+
+baseline_scratch:
+  class_path: BaselineStage
+  kind: scratch
+  trainer: {max_steps: 1500}
+
+baseline_finetune:
+  class_path: BaselineStage
+  kind: finetune
+  trainer: {max_steps: 1500}
+
+baseline_oracle:
+  class_path: BaselineStage
+  kind: oracle
+  trainer: {max_steps: 3000}
+
+groups:
+  baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

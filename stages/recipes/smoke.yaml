@@ -1,0 +1,37 @@
+# Every stage for a few iterations on the built-in world. It checks an installation and learns nothing.
+datasets:
+  source: {class_path: StreetWorld, look: simulator, train: 8, val: 3, test: 0, size: [32, 48]}
+  target: {class_path: StreetWorld, look: camera, train: 8, val: 3, test: 5, size: [32, 48]}
+labelled: 3
+
+trainer: {max_steps: 4, log_every_n_steps: 1, val_check_interval: 0.5}
+data:
+  batch_size: 2
+  augmentation: {crop: [32, 32], zoom: 1.2, colour: 0.2}
+
+stage_a:
+  class_path: ExpertStage
+  model:
+    network:
+      architecture: unet
+      encoder: resnet18
+      options: {encoder_depth: 3, decoder_channels: [16, 8, 8]}
+
+stage_b:
+  class_path: CycleGANStage
+  model:
+    cyclegan:
+      generator: {width: 4, blocks: 1}
+      discriminator: {width: 4, depth: 2}
+    pool_size: 4
+
+stage_c:
+  class_path: TaskAwareStage
+  model: {alpha: 0.8, pool_size: 4}
+
+baseline_scratch: {class_path: BaselineStage, kind: scratch}
+baseline_finetune: {class_path: BaselineStage, kind: finetune}
+baseline_oracle: {class_path: BaselineStage, kind: oracle}
+
+groups:
+  baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

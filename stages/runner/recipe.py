@@ -1,0 +1,184 @@
+"""A recipe: datasets, classes and stages, after all overrides."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from jsonargparse import ArgumentParser
+
+from ...core.errors import require, suggest
+from ...core.labels import LabelSpace, distinct_colour
+from ...core.text import read_yaml, to_yaml
+from ...datamodules.dataset import Dataset
+from ...datamodules.formats import Format
+from ...datamodules.subsets import choose_labelled
+from ...networks.base import allow_classes
+from .contract import Stage
+from .settings import (
+    SettingError,
+    Settings,
+    check_keys,
+    explaining_settings,
+    instantiate,
+    merge,
+    parameters,
+    resolve,
+)
+
+SHIPPED = Path(__file__).parents[1] / "recipes"
+_FOR_EVERY_STAGE = ("trainer", "data", "resume_seconds")
+
+
+@dataclass
+class General:
+    """The top-level settings that are not stages. `docs/recipes.md` describes them."""
+
+    datasets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    classes: list[str] | None = None
+    class_subsets: dict[str, list[str]] = field(default_factory=dict)
+    labelled: int | list[str] | None = None
+    seed: int = 0
+    groups: dict[str, list[str]] = field(default_factory=dict)
+
+
+class Recipe:
+    """Layers of settings, of which later ones win.
+
+    A layer's `trainer`, `data` and `resume_seconds` go to every stage. They yield to the same
+    layer's settings for one stage, and win over every earlier layer.
+    """
+
+    def __init__(
+        self, name: str, layers: Sequence[Settings], data_root: Path, cache_dir: Path
+    ) -> None:
+        self.name, self.data_root, self.cache_dir = name, data_root, cache_dir
+        merged = merge(*layers)
+        general = [setting.name for setting in fields(General)]
+        names = [k for k, v in merged.items() if isinstance(v, dict) and "class_path" in v]
+        check_keys(merged, [*general, *_FOR_EVERY_STAGE, *names], "")
+        for stage in names:
+            require(
+                str(stage).isidentifier() and stage not in (*general, *_FOR_EVERY_STAGE),
+                f"{stage!r} cannot name a stage. Use a new name of letters, digits and _.",
+            )
+
+        self.general = _parse_general({key: merged[key] for key in general if key in merged})
+        self._stage_settings = {stage: _stage_settings(stage, merged, layers) for stage in names}
+        allow_classes(_named_classes(merged))
+        self.stages: dict[str, Stage] = {
+            stage: instantiate(Stage, settings, stage)
+            for stage, settings in self._stage_settings.items()
+        }
+        self.layouts: dict[str, Format] = {
+            dataset: instantiate(Format, settings, f"datasets.{dataset}")
+            for dataset, settings in self.general.datasets.items()
+        }
+
+    @classmethod
+    def load(
+        cls, recipe: str, configs: Iterable[Path], overrides: Settings, data_root: Path, cache: Path
+    ) -> "Recipe":
+        """Read a shipped recipe or a file, and lay config files and then overrides over it."""
+        shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
+        path = shipped.get(recipe, Path(recipe))
+        require(
+            path.is_file(), f"There is no recipe or file {recipe!r}. {suggest(recipe, shipped)}"
+        )
+        layers = [*(_read_layer(file) for file in (path, *configs)), overrides]
+        return cls(path.stem, layers, data_root.absolute(), cache.absolute())
+
+    def stage(self, name: str) -> Stage:
+        known = [*self.stages, *self.general.groups]
+        require(name in self.stages, f"{self.name} has no stage {name!r}. {suggest(name, known)}")
+        return self.stages[name]
+
+    def select(self, names: Sequence[str]) -> list[str]:
+        """The stages that these names of stages and groups stand for. No name means all."""
+        groups = self.general.groups
+        stages = [stage for name in names or self.stages for stage in groups.get(name, [name])]
+        require(bool(stages), f"{self.name} has no stages. Give one an entry with a class_path.")
+        for stage in stages:
+            self.stage(stage)
+        return stages
+
+    @cached_property
+    def labels(self) -> LabelSpace:
+        """The classes of every stage. By default they are the target's own."""
+        target = self._layout("target")
+        folder = target.locate(self.data_root, self.cache_dir)
+        renamed = (target.rename.get(name, name) for name in target.class_names(folder))
+        names = self.general.classes or [name for name in dict.fromkeys(renamed) if name]
+        require(bool(names), f"{folder} has no classes. {target.expectation}")
+        palette = [target.palette.get(name) or distinct_colour(i) for i, name in enumerate(names)]
+        for subset, members in self.general.class_subsets.items():
+            strangers = sorted(set(members) - set(names))
+            require(not strangers, f"class_subsets.{subset} names unknown classes: {strangers}.")
+        return LabelSpace(names, target.task, palette)
+
+    @cached_property
+    def labelled(self) -> list[str]:
+        """The target's training images whose labels may be used. All stages get the same ones."""
+        wish = self.general.labelled
+        if isinstance(wish, list):
+            return wish
+        target = Dataset(
+            "target", self._layout("target"), self.labels, self.data_root, self.cache_dir
+        )
+        return choose_labelled(target, wish, self.general.seed)
+
+    def data_settings(self, datasets: Iterable[str]) -> Settings:
+        """What a DataModule needs to read these datasets."""
+        for name in (names := list(dict.fromkeys(datasets))):
+            self._layout(name)
+        return {
+            "class_path": "StreamsDataModule",
+            "labels": asdict(self.labels),
+            "datasets": {name: self.general.datasets[name] for name in names},
+            "data_root": str(self.data_root),
+            "cache_dir": str(self.cache_dir),
+        }
+
+    def as_yaml(self) -> str:
+        """A recipe file that gives this run with no override."""
+        return to_yaml(asdict(self.general) | self._stage_settings)
+
+    def _layout(self, name: str) -> Format:
+        require(name in self.layouts, f"{self.name} needs an entry datasets.{name}. Add one.")
+        return self.layouts[name]
+
+
+def _read_layer(path: Path) -> Settings:
+    layer = read_yaml(path) or {}
+    require(isinstance(layer, dict), f"{path} must hold settings as `key: value`.")
+    return layer
+
+
+def _parse_general(settings: Settings) -> General:
+    parser = ArgumentParser(exit_on_error=False)
+    parser.add_class_arguments(General)
+    with explaining_settings():
+        general = General(**parser.parse_object(settings).as_dict())
+    require(0 <= general.seed < 2**32, f"seed must be from 0 to 4294967295, not {general.seed}.")
+    return general
+
+
+def _stage_settings(name: str, merged: Settings, layers: Sequence[Settings]) -> Settings:
+    accepted = parameters(resolve(str(merged[name]["class_path"]), name)[1])
+    settings: Settings = {}
+    for layer in layers:
+        own = layer.get(name) or {}
+        if not isinstance(own, dict):
+            raise SettingError(f"{name} must hold settings as `key: value`, but is {own!r}.")
+        shared = {key: layer[key] for key in _FOR_EVERY_STAGE if key in layer and key in accepted}
+        settings = merge(settings, merge(shared, own))
+    return settings
+
+
+def _named_classes(settings: Any) -> list[str]:
+    """The user wrote these names, so checkpoints may refer to them."""
+    if not isinstance(settings, dict):
+        return []
+    own = [str(settings[key]) for key in ("class_path", "builder") if key in settings]
+    return own + [name for value in settings.values() for name in _named_classes(value)]

@@ -1,0 +1,112 @@
+"""A run's own folder: each stage by name, the recipe as it ran, and `results.json`."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import require
+from ...core.files import atomic_path, fresh_name, write_text
+from .recipe import Recipe
+from .walk import Visit
+
+FORMAT = 1
+_RESULTS = "results.json"
+
+
+class RunFolder:
+    def __init__(self, path: Path, recipe: Recipe) -> None:
+        self.path, self.recipe = path, recipe
+        self.stages: dict[str, Any] = {}
+        if (path / _RESULTS).exists():
+            self.stages = json.loads((path / _RESULTS).read_text(encoding="utf-8"))["stages"]
+
+    @classmethod
+    def fresh(cls, runs: Path, recipe: Recipe) -> "RunFolder":
+        """A new folder under `runs/<recipe>/`, to which `latest` then points."""
+        path = runs / recipe.name / fresh_name()
+        with atomic_path(path.with_name("latest")) as link:
+            link.symlink_to(path.name)
+        return cls(path, recipe)
+
+    def require_free_for(self, known: Iterable[Visit]) -> None:
+        """A folder may be used again only by a run that would put the same results there."""
+        is_empty = not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
+        require(
+            is_empty or (self.path / _RESULTS).exists(),
+            f"{self.path} is in use for something else. Give --out a new or empty folder.",
+        )
+        keys = {visit.name: [step.key for step in visit.steps] for visit in known}
+        for name, entry in self.stages.items():
+            require(
+                keys.get(name, [])[: len(entry["keys"])] == entry["keys"],
+                f"{self.path} holds a run whose {name} had other settings or data. "
+                "Give --out a new folder. What is unchanged will be reused.",
+            )
+
+    def open(self) -> None:
+        write_text(self.path / "recipe.yaml", self.recipe.as_yaml())
+        self._write_results()
+
+    def watch(self, stage: str, attempt: Path) -> None:
+        """Show a running job's logs and pictures at `<stage>/running`."""
+        with atomic_path(self.path / stage / "running") as link:
+            link.symlink_to(attempt)
+
+    def record(self, visit: Visit) -> None:
+        """Show a stage's files. A later job's file replaces an earlier one's of the same name."""
+        folder, product = self.path / visit.name, visit.product
+        (folder / "running").unlink(missing_ok=True)
+        dataset = product.dataset.path if product and product.dataset else None
+        files: dict[str, Path] = {}
+        notes: dict[str, str] = {}
+        for step in visit.steps:
+            files |= {name: step.output.folder / name for name in step.output.digests or ()}
+            notes |= step.job.notes()
+        for name, source in files.items():
+            if not (dataset and source.is_relative_to(dataset)):
+                _link_or_copy(source, folder / name)
+        for name, text in (notes | visit.notes).items():
+            write_text(folder / name, text)
+
+        entry: dict[str, Any] = {
+            "title": visit.stage.title,
+            "reused": visit.reused,
+            "seconds": round(sum(step.output.seconds for step in visit.steps), 1),
+        }
+        for kind in ("checkpoint", "dataset", "table"):
+            if file := getattr(product, kind, None):
+                entry[kind] = f"{visit.name}/{file.path.name}"
+                if kind == "dataset" or file.path != files.get(file.path.name):
+                    _link(file.path, self.path / entry[kind])
+        if visit.waiting:
+            entry["waiting"] = visit.waiting
+        self.stages[visit.name] = entry | {
+            "metrics": dict(product.metrics) if product else {},
+            "inputs": visit.inputs,
+            "keys": [step.key for step in visit.steps],
+        }
+        self._write_results()
+
+    def _write_results(self) -> None:
+        results = {"format": FORMAT, "recipe": self.recipe.name, "stages": self.stages}
+        write_text(self.path / _RESULTS, json.dumps(results, indent=2) + "\n")
+
+
+def _link(source: Path, destination: Path) -> None:
+    """A dataset stays in the store. Any other file outlives it."""
+    if not source.is_dir():
+        _link_or_copy(source, destination)
+        return
+    with atomic_path(destination) as link:
+        link.symlink_to(source)
+
+
+def _link_or_copy(source: Path, destination: Path) -> None:
+    with atomic_path(destination) as scratch:
+        try:
+            os.link(source, scratch)
+        except OSError:  # the store is on another file system
+            shutil.copy(source, scratch)

@@ -1,0 +1,97 @@
+"""The store: finished jobs by key, shared by any number of runs.
+
+```
+<key>/                  a finished job: read-only files and record.json, which lists their digests
+partial/<key>.<id>/     an attempt, which becomes <key>/ by one rename
+locks/<key>             held while an attempt runs
+```
+"""
+
+import errno
+import fcntl
+import json
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ...core.digests import DigestCache, file_digest
+from ...core.errors import UserError, require
+from ...core.files import write_text
+from .contract import Output
+
+FORMAT = 1
+_RECORD = "record.json"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+
+
+class Store:
+    def __init__(self, root: Path, cache_dir: Path) -> None:
+        self.root, self._cache_dir = root, cache_dir
+
+    def find(self, key: str) -> Output | None:
+        """A finished job's output, verified against its record."""
+        folder = self.root / key
+        if not folder.exists():
+            return None
+        remedy = f"Delete {folder} to have it made again."
+        try:
+            record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
+            found = DigestCache(self._cache_dir).of(folder / name for name in record["files"])
+        except (OSError, ValueError, UserError) as error:
+            raise UserError(f"The store is damaged. {error} {remedy}") from error
+        for (name, recorded), digest in zip(record["files"].items(), found, strict=True):
+            require(digest == recorded, f"{folder / name} changed after it was stored. {remedy}")
+        return Output(folder, record["files"], record["seconds"])
+
+    def attempts(self, key: str) -> list[Path]:
+        return sorted((self.root / "partial").glob(f"{key}.*"))
+
+    @contextmanager
+    def lock(self, key: str, on_wait: Callable[[], None]) -> Iterator[int]:
+        """Hold the key's lock, and yield its descriptor so that child processes can hold it too.
+
+        The lock only saves work. Where a file system has none, publishing is still safe.
+        """
+        path = self.root / "locks" / key
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                on_wait()
+                fcntl.flock(file, fcntl.LOCK_EX)
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+            yield file.fileno()
+
+    def begin(self, key: str) -> Path:
+        """A folder for this attempt alone, with what an interrupted one left."""
+        folder = self.root / "partial" / f"{key}.{uuid.uuid4().hex[:8]}"
+        for earlier in self.attempts(key):
+            with suppress(FileNotFoundError):
+                return earlier.rename(folder)
+        folder.mkdir(parents=True)
+        return folder
+
+    def publish(self, key: str, attempt: Path, seconds: float) -> Output:
+        """Freeze the attempt and move it into place. Of two attempts, the first one stays."""
+        for leftover in [*attempt.rglob(".*"), attempt / _RECORD]:
+            if leftover.is_file():
+                leftover.unlink()
+        files = sorted(path for path in attempt.rglob("*") if path.is_file())
+        digests = {path.relative_to(attempt).as_posix(): file_digest(path) for path in files}
+        record = {"format": FORMAT, "seconds": seconds, "files": digests}
+        write_text(attempt / _RECORD, json.dumps(record, indent=1))
+        for path in [*files, attempt / _RECORD]:
+            path.chmod(path.stat().st_mode & ~0o222)
+        try:
+            attempt.rename(self.root / key)
+        except OSError:
+            if (winner := self.find(key)) is None:
+                raise
+            shutil.rmtree(attempt, ignore_errors=True)
+            return winner
+        return Output(self.root / key, digests, seconds)

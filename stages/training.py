@@ -1,0 +1,124 @@
+"""What stages that train one checkpoint have in common."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..callbacks import Keep
+from ..datamodules import Stream
+from .checkpoint_jobs import Adopt
+from .lightning_cli import MODEL, SCORES
+from .lightning_jobs import PLACEMENT, Score, Train
+from .runner.contract import File, Product, Stage, Work
+from .runner.settings import SettingError, Settings, merge
+
+# The recipe decides these for all stages alike, which is what makes their scores comparable.
+_FROM_THE_RECIPE = ("labels", "datasets", "domain", "streams", "seed", "validate_on", "test_on")
+
+
+class TrainingStage(Stage):
+    """Trains a checkpoint, or takes an existing one, and scores it.
+
+    Args:
+        model: Arguments of the LightningModule.
+        data: Arguments of the DataModule.
+        trainer: Arguments of Lightning's Trainer.
+        keep: The last weights, or those that score best on validation labels.
+        resume_seconds: Time between resume checkpoints.
+        checkpoint: An existing checkpoint to use in place of training.
+        title: What the closing table says beside the stage's name.
+    """
+
+    domain: ClassVar[str] = "target"
+    """The dataset whose images the checkpoint is trained for."""
+    translates: ClassVar[bool] = False
+    """Whether the checkpoint has a generator."""
+
+    def __init__(
+        self,
+        model: dict[str, Any] | None = None,
+        data: dict[str, Any] | None = None,
+        trainer: dict[str, Any] | None = None,
+        keep: Keep = "last",
+        resume_seconds: float = 300.0,
+        checkpoint: str | None = None,
+        title: str | None = None,
+    ) -> None:
+        self.model, self.data, self.trainer = model or {}, data or {}, trainer or {}
+        self.keep, self.resume_seconds, self.checkpoint = keep, resume_seconds, checkpoint
+        self.title = title or self.title
+
+    @abstractmethod
+    def train(self, work: Work) -> File:
+        """Make the checkpoint, usually by `fit`."""
+
+    def build(self, work: Work) -> Product:
+        checkpoint = self.trained(work)
+        return Product(checkpoint, metrics=self.score(work, checkpoint))
+
+    def trained(self, work: Work) -> File:
+        if self.checkpoint is None:
+            return self.train(work)
+        path = Path(self.checkpoint).expanduser()
+        return work.do(Adopt(path, work.recipe.labels, translates=self.translates)) / MODEL
+
+    def fit(self, work: Work, model: Settings, streams: Mapping[str, Stream]) -> File:
+        """Train the module that `model` describes, with the user's settings laid over it."""
+        for key in set(_FROM_THE_RECIPE) & set(self.data):
+            raise SettingError(f"data.{key} follows from the recipe's top level. Set it there.")
+        for stream in streams.values():
+            if stream.only is not None:
+                work.note("labelled.txt", "".join(f"{name}\n" for name in stream.only))
+        data = work.recipe.data_settings([self.domain, *(s.dataset for s in streams.values())]) | {
+            "domain": self.domain,
+            "streams": {name: asdict(stream) for name, stream in streams.items()},
+            "validate_on": [f"{self.domain}/val"],
+            "test_on": [f"{self.domain}/test"],
+        }
+        geometry = work.recipe.layouts[self.domain].geometry
+        model = model | {"labels": data["labels"], "geometry": asdict(geometry)}
+        config = {
+            "seed_everything": work.recipe.general.seed,
+            "keep": self.keep,
+            "resume_seconds": self.resume_seconds,
+            "trainer": self.trainer,
+            "model": merge(model, self.model),
+            "data": merge(data, self.data),
+        }
+        return work.do(Train(config)) / MODEL
+
+    def score(self, work: Work, checkpoint: File) -> dict[str, float]:
+        """A job of its own, so that new validation or test labels retrain nothing."""
+        datasets = [name for name in work.recipe.layouts if name != "source" or name == self.domain]
+        data = work.recipe.data_settings(datasets) | {
+            "test_on": [f"{name}/{split}" for name in datasets for split in ("val", "test")],
+            "workers": self.data.get("workers"),
+        }
+        pipeline = loader("load_pipeline", checkpoint=checkpoint)
+        subsets = work.recipe.general.class_subsets
+        job = Score(
+            {
+                "trainer": {key: self.trainer[key] for key in PLACEMENT if key in self.trainer},
+                "model": {"class_path": "ScoringModule", "pipeline": pipeline, "subsets": subsets},
+                "data": data,
+            }
+        )
+        if not job.data.scored(job.data.test_on):
+            return {}
+        scores = work.do(job) / SCORES
+        return json.loads(scores.read_text())["metrics"] if scores.digest else {}
+
+
+def checkpoint_from(work: Work, stage: str) -> File:
+    checkpoint = work.need(stage).checkpoint
+    if checkpoint is None:
+        raise SettingError(f"{stage} makes no checkpoint. Name a stage that does.")
+    return checkpoint
+
+
+def loader(function: str, **arguments: Any) -> Settings:
+    """Settings that have LightningCLI build a network with a function of `cuebridge.inference`."""
+    return {"class_path": f"cuebridge.inference.{function}", **arguments}
