@@ -1,35 +1,47 @@
-"""A CSV log that goes on after a resume. Lightning's own starts again from nothing."""
+"""A CSV log that goes on after a resume. Lightning's own deletes what it finds."""
 
 import csv
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.loggers import Logger
+from lightning.pytorch.utilities import rank_zero_only
+
+from ..core.files import atomic_path
+
+_SECONDS_BETWEEN_SAVES = 20
 
 
-class CSVLog(CSVLogger):
-    """Writes `metrics.csv`. Its `step` counts the iterations done, from 1."""
+class CSVLog(Logger):
+    """Writes `metrics.csv`, with a row per logged iteration. `step` counts those done, from 1."""
+
+    name, version = "csv", ""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder, name="", version="")
-        path = folder / "metrics.csv"
-        text = path.read_text(encoding="utf-8") if path.exists() else ""
-        # A killed run may have left half a line.
-        self._earlier_rows = list(csv.DictReader(text.rpartition("\n")[0].splitlines()))
+        self._path, self._saved_at = folder / "metrics.csv", time.monotonic()
+        self._rows: dict[int, dict[str, Any]] = {}
+        if self._path.exists():
+            with self._path.open(encoding="utf-8", newline="") as file:
+                self._rows = {int(row["step"]): row for row in csv.DictReader(file)}
 
-    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        iteration = (step or 0) + 1
-        for row in self._earlier_rows:
-            if (earlier := int(row.pop("step"))) < iteration:
-                super().log_metrics({key: float(row[key]) for key in row if row[key]}, earlier)
-        self._earlier_rows = []
-        super().log_metrics({key: metrics[key] for key in metrics if key != "epoch"}, iteration)
+    @rank_zero_only
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        done = (step or 0) + 1
+        row = self._rows.setdefault(done, {"step": done})
+        row.update({key: f"{value:.7g}" for key, value in metrics.items() if key != "epoch"})
+        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self.save()
 
-    def log_hyperparams(self, params: Any = None) -> None:
+    def log_hyperparams(self, *args: Any, **kwargs: Any) -> None:
         """`config.yaml` is the record of the settings."""
 
+    @rank_zero_only
     def save(self) -> None:
-        # Opening the file empties it, so a resumed run that has logged nothing leaves it alone.
-        if not self._earlier_rows:
-            super().save()
+        columns = sorted({key for row in self._rows.values() for key in row} - {"step"})
+        with atomic_path(self._path) as path, path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, ["step", *columns])
+            writer.writeheader()
+            writer.writerows(row for _, row in sorted(self._rows.items()))
+        self._saved_at = time.monotonic()

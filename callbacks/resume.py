@@ -24,13 +24,25 @@ class ResumeCheckpoint(Callback):
         self.path, self.every_seconds = path, every_seconds
         self._signal = 0
         self._saved_at = time.monotonic()
-        self._validation_is_due = False
+        self._validation_is_due = self._just_saved = False
+        self._agreed_signal = 0
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning's own handler calls a collective from inside the signal, which can deadlock.
         # It restores the earlier handlers when the run ends.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._note_signal)
+
+    def on_train_batch_start(
+        self, trainer: Trainer, pl_module: LightningModule, batch: Any, batch_idx: int
+    ) -> None:
+        # Only now has Lightning logged the iteration that the checkpoint ends with.
+        if self._just_saved:
+            self._just_saved = False
+            for logger in trainer.loggers:
+                logger.save()
+        if self._agreed_signal:
+            raise SystemExit(128 + self._agreed_signal)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
@@ -61,16 +73,13 @@ class ResumeCheckpoint(Callback):
             overdue, stop = trainer.strategy.reduce(wishes, reduce_op="max").tolist()
         if overdue or stop or trainer.global_step == trainer.max_steps:
             self._save(trainer)
-        if stop:
-            raise SystemExit(128 + stop)
+        self._agreed_signal = stop
 
     def _save(self, trainer: Trainer) -> None:
         require_finite_weights(trainer.lightning_module)
-        for logger in trainer.loggers:
-            logger.save()
         if trainer.is_global_zero:
             with atomic_path(self.path) as scratch:
                 trainer.save_checkpoint(scratch, weights_only=False)
         else:
             trainer.save_checkpoint(self.path, weights_only=False)  # takes part, writes nothing
-        self._saved_at = time.monotonic()
+        self._saved_at, self._just_saved = time.monotonic(), True

@@ -31,6 +31,20 @@ def explaining_errors() -> Iterator[None]:
         raise SystemExit(error.exit_code) from None
 
 
+@contextmanager
+def unwrapping_user_errors() -> Iterator[None]:
+    """jsonargparse buries what a constructor raises in a ValueError of its own. Dig it out."""
+    try:
+        yield
+    except ValueError as error:
+        cause = error.__cause__
+        while cause is not None and not isinstance(cause, UserError):
+            cause = cause.__cause__
+        if cause is None:
+            raise
+        raise cause from None
+
+
 def require(condition: bool, message: str) -> None:
     """Refuse a setting unless `condition` holds."""
     if not condition:

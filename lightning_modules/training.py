@@ -10,6 +10,7 @@ from torch import Tensor
 from ..core.batches import TrainingData
 from ..core.errors import require
 from ..networks import Pipeline
+from .ranks import mean_over_ranks
 from .scoring import ScoringModule
 
 
@@ -66,4 +67,6 @@ class TrainingModule(ScoringModule, ABC):
             torch.cuda.manual_seed(dropout_seed)
 
     def log_losses(self, **losses: Tensor) -> None:
-        self.log_dict({f"train/{name}": loss.detach() for name, loss in losses.items()})
+        """Log each term's value over the global batch."""
+        values = mean_over_ranks(torch.stack([loss.detach().float() for loss in losses.values()]))
+        self.log_dict({f"train/{name}": value for name, value in zip(losses, values, strict=True)})

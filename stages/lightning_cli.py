@@ -28,7 +28,7 @@ from ..callbacks import (
     ScoreFile,
 )
 from ..core.checkpoint import Checkpoint, read_tensors
-from ..core.errors import require
+from ..core.errors import require, unwrapping_user_errors
 from ..core.files import fresh_name, write_text
 from ..datamodules import StreamsDataModule
 from ..lightning_modules import ScoringModule, TrainingModule
@@ -56,13 +56,13 @@ _REFUSED_TRAINER_SETTINGS = (
     "sync_batchnorm",
     "use_distributed_sampler",
 )
+_STRATEGIES = ("auto", "ddp", "ddp_find_unused_parameters_false", "ddp_find_unused_parameters_true")
 _ADVICE_THAT_DOES_NOT_APPLY = (
     "LightningCLI's args parameter",
     ".*does not have many workers",
     ".*module.s. in eval mode",
     ".*your dataloader is not resumable",
     ".*is smaller than the logging interval",
-    "Experiment logs directory",
     ".*it is recommended to use `Trainer.devices=1",
     ".*LeafSpec",
 )
@@ -104,6 +104,13 @@ class StageCLI(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add_stage_arguments(parser)
+
+    def instantiate_classes(self) -> None:
+        with unwrapping_user_errors():
+            super().instantiate_classes()
+
+    def _parse_ckpt_path(self) -> None:
+        """LightningCLI would lay a checkpoint's settings over the user's flags. Flags win here."""
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         command = str(self.subcommand)
@@ -199,6 +206,10 @@ def check_settings(command: str, settings: Any, data: StreamsDataModule) -> None
             f"trainer.{name} does not apply. The length of a run is trainer.max_steps, and data "
             "and batch norm are shared between devices without a setting.",
         )
+    require(
+        not isinstance(trainer.strategy, str) or trainer.strategy in _STRATEGIES,
+        f"trainer.strategy is {trainer.strategy!r}. Choose from: {', '.join(_STRATEGIES)}.",
+    )
     if command != "fit":
         splits = data.validate_on if command == "validate" else data.test_on
         require(bool(data.scored(splits)), f"There are no labels to {command} on in {splits}.")

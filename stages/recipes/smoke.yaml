@@ -14,7 +14,7 @@ stage_a:
   model:
     network:
       architecture: unet
-      encoder: resnet18
+      encoder: tu-test_resnet
       options: {encoder_depth: 3, decoder_channels: [16, 8, 8]}
 
 stage_b:

@@ -37,7 +37,7 @@ def survey(recipe: Recipe, store: Store, names: Iterable[str]) -> list[Visit]:
         except UserError as error:
             if isinstance(error.__cause__, SettingError):
                 raise
-    return [visit for visit in walk.visits.values() if visit.finished]
+    return list(walk.visits.values())
 
 
 def plan_table(visits: Iterable[Visit], store: Store) -> Table:

@@ -37,4 +37,5 @@ class Run:
         for name in self.wanted:
             execution.need(name)
         for visit in self._bystanders:
-            folder.record(visit)
+            if visit.finished and visit.steps:
+                folder.record(visit)

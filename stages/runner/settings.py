@@ -16,7 +16,7 @@ from typing import Any
 
 from jsonargparse import ArgumentError, ArgumentParser
 
-from ...core.errors import UserError, suggest
+from ...core.errors import UserError, suggest, unwrapping_user_errors
 from ...core.text import parse_yaml
 
 Settings = dict[str, Any]
@@ -120,7 +120,7 @@ def instantiate(base: type, settings: Any, where: str) -> Any:
     """Build a subclass of `base`, with each value checked against its type."""
     parser = ArgumentParser(exit_on_error=False)
     parser.add_subclass_arguments(base, where)
-    with explaining_settings():
+    with explaining_settings(), unwrapping_user_errors():
         parsed = parser.parse_object({where: expand(settings, base, where)})
         return parser.instantiate(parsed)[where]
 
@@ -133,7 +133,14 @@ def explaining_settings() -> Iterator[None]:
     except ArgumentError as error:
         text = str(error)
         keys = re.findall(r'Parser key "([^"]+)"', text)
-        reason = " ".join(re.split(r'Parser key "[^"]+":', text)[-1].split())
+        last = re.split(r'Parser key "[^"]+":', text)[-1]
+        # For a union of types it lists one complaint per type. The first says enough.
+        reason = last.strip().partition("\n")[0]
+        complaint = "Union" in reason and re.search(r"^ *- (.+)", last, re.MULTILINE)
+        given = re.search(r"Given value: (.{1,80})$", last, re.MULTILINE)
+        reason = complaint[1] if complaint else reason
+        if complaint and given and "Got value" not in reason:
+            reason += f". Got value: {given[1]}"
         raise SettingError(f"{'.'.join(keys)}: {reason}".removeprefix(": ")) from error
 
 

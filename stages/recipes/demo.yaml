@@ -1,0 +1,43 @@
+# Every stage on the built-in world, in a few minutes on two CPU cores. The images are rendered,
+# so the scores show that the pipeline learns, not how well the method does on real data.
+datasets:
+  source: {class_path: StreetWorld, look: simulator, train: 200, val: 30, test: 0, size: [72, 96]}
+  target: {class_path: StreetWorld, look: camera, train: 200, val: 30, test: 60, size: [72, 96]}
+labelled: 10
+
+data:
+  batch_size: 8
+  augmentation: {crop: [64, 80], zoom: 1.2, colour: 0.3}
+trainer: {max_steps: 400}
+
+stage_a:
+  class_path: ExpertStage
+  model:
+    network:
+      architecture: unet
+      encoder: resnet18
+      options: {encoder_depth: 3, decoder_channels: [64, 32, 16]}
+    learning_rate: 3e-3
+
+stage_b:
+  class_path: CycleGANStage
+  model:
+    cyclegan:
+      generator: {width: 16, blocks: 3}
+      discriminator: {width: 16, depth: 2}
+    learning_rate: 1e-3
+  data: {batch_size: 2}
+  trainer: {max_steps: 600}
+
+stage_c:
+  class_path: TaskAwareStage
+  model: {alpha: 0.8, task_scale: 10, class_balance: 0.5, learning_rate: 1e-3}
+  data: {batch_size: 2}
+  trainer: {max_steps: 700}
+
+baseline_scratch: {class_path: BaselineStage, kind: scratch, model: {learning_rate: 3e-3}}
+baseline_finetune: {class_path: BaselineStage, kind: finetune, model: {learning_rate: 3e-3}}
+baseline_oracle: {class_path: BaselineStage, kind: oracle, model: {learning_rate: 3e-3}}
+
+groups:
+  baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

@@ -1,0 +1,28 @@
+import shutil
+import subprocess
+import sys
+
+SCRIPT = """
+import socket, sys, torch
+from cuebridge.inference import load_pipeline
+
+def no_network(*args):
+    raise AssertionError("tried to download")
+
+socket.socket.connect = socket.getaddrinfo = no_network
+for path in sys.argv[1:]:
+    assert torch.load(path, weights_only=True)["cuebridge"]["format"] == 1
+    print(tuple(load_pipeline(path)(torch.rand(1, 3, 41, 67)).shape))
+"""
+
+
+def test_every_checkpoint_predicts_alone_in_a_new_offline_process(smoke_run):
+    copies = [shutil.copy(p, f"{p.parent.name}.ckpt") for p in smoke_run.glob("*/model.ckpt")]
+    assert len(copies) == 6
+    away = smoke_run.parents[1].with_name("away")
+    smoke_run.parents[1].rename(away)
+    try:
+        printed = subprocess.check_output([sys.executable, "-c", SCRIPT, *copies], text=True)
+    finally:
+        away.rename(smoke_run.parents[1])
+    assert printed.splitlines() == ["(1, 10, 41, 67)"] * 6

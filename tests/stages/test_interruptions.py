@@ -1,0 +1,89 @@
+import fcntl
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.commands import EXECUTABLE, LATEST, attempt, cuebridge, logged, stages, weights
+from support.tiny import same
+
+pytestmark = pytest.mark.usefixtures("after_smoke")
+COMMAND = ["run", "smoke", "stage_c", "--stage_c.trainer.callbacks=[support.user_code.Mishap]"]
+ITERATIONS = Path("iterations.txt")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "settings", "code", "iterations"),
+    [
+        ("SIGTERM 1", [], 143, "0 1 2 3"),
+        ("SIGKILL 2", ["--resume_seconds=0"], 1, "0 1 2 2 3"),
+        ("raise 2", [], 1, "0 1 2 0 1 2 3"),
+    ],
+)
+def test_a_stopped_stage_keeps_finished_work_and_then_ends_as_if_never_stopped(
+    mishap, settings, code, iterations, monkeypatch, smoke_run
+):
+    monkeypatch.setenv("MISHAP", mishap)
+    outcome = attempt(*COMMAND, *settings)
+    assert outcome.code == code
+    assert "stage_c" in outcome.error
+    assert set(stages()) == {"stage_a", "stage_b"}
+
+    monkeypatch.delenv("MISHAP")
+    cuebridge(*COMMAND, *settings)
+    assert ITERATIONS.read_text().split() == iterations.split()
+    assert same(weights(LATEST / "stage_c"), weights(smoke_run / "stage_c"))
+    assert logged(LATEST / "stage_c", "train/loss") == logged(smoke_run / "stage_c", "train/loss")
+
+
+@pytest.mark.parametrize(("mishap", "code"), [("SIGTERM 1", 143), ("raise 2", 1)])
+def test_a_run_that_one_of_two_ranks_stopped_goes_on_with_one(mishap, code, monkeypatch):
+    monkeypatch.setenv("MISHAP", mishap)
+    assert attempt(*COMMAND, "--trainer.devices=2", "--resume_seconds=0").code == code
+    monkeypatch.delenv("MISHAP")
+    ITERATIONS.unlink()
+    assert "resume" in cuebridge(*COMMAND)
+    assert ITERATIONS.read_text().split() == ["2", "3"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_unlocked(path):
+    with path.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "code"),
+    [
+        (os.killpg, signal.SIGINT, 130),
+        (os.kill, signal.SIGTERM, 143),
+        (os.kill, signal.SIGKILL, -9),
+    ],
+)
+def test_a_signal_to_the_runner_ends_its_ranks(send, number, code):
+    endless = [EXECUTABLE, *COMMAND, "--stage_c.trainer.max_steps=100000", "--trainer.devices=2"]
+    with subprocess.Popen(endless, start_new_session=True) as runner:
+        try:
+            wait_until(ITERATIONS.exists)
+            (partial,) = Path("runs/.store/partial").iterdir()
+            lock = Path("runs/.store/locks", partial.stem)
+            assert not is_unlocked(lock)
+            send(runner.pid, number)
+            assert runner.wait(120) == code
+            wait_until(lambda: is_unlocked(lock))  # every rank holds it while it lives
+        finally:
+            runner.kill()
+    assert (partial / "resume.ckpt").exists() == (number != signal.SIGKILL)

@@ -1,0 +1,1 @@
+"""Helpers for the tests, and the classes that a user might write."""
