@@ -5,7 +5,7 @@ import sys
 from importlib import import_module, metadata
 from pathlib import Path
 
-from ..core.errors import explaining_errors
+from ..core.errors import UserError, explaining_errors
 
 _COMMANDS = {
     "run": ("run", "run a recipe's stages, reusing what is finished"),
@@ -34,5 +34,9 @@ def main(arguments: list[str] | None = None) -> None:
     with explaining_errors():
         try:
             import_module(f".{_COMMANDS[command][0]}", __package__).main(command, arguments[1:])
+        except (PermissionError, NotADirectoryError, FileExistsError) as error:
+            raise UserError(
+                f"Cannot use {error.filename}: {error.strerror}. Choose a folder that you can write."
+            ) from error
         except KeyboardInterrupt:
             raise SystemExit(130) from None
