@@ -5,6 +5,7 @@ from typing import Any, Literal, cast
 
 from lightning import Callback, LightningModule, Trainer
 
+from ..core.errors import require
 from ..lightning_modules import ScoringModule
 from .health import require_finite_weights
 
@@ -30,7 +31,11 @@ class FinalCheckpoint(Callback):
             self._best_weights = {key: tensor.to("cpu", copy=True) for key, tensor in weights}
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if self._best_weights:
+        if self.judge is not None:
+            require(
+                bool(self._best_weights),
+                "keep: best, but the run ended before any validation. Lower val_check_interval.",
+            )
             pl_module.load_state_dict(self._best_weights)
         require_finite_weights(pl_module)
         if trainer.is_global_zero:

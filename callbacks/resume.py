@@ -10,13 +10,14 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 
 from ..core.files import atomic_path
+from ..core.signals import STOP_SIGNALS
 from .health import require_finite_weights
 
 
 class ResumeCheckpoint(Callback):
     """Saves the whole training state by the clock, at the end, and when told to stop.
 
-    On SIGTERM or SIGINT to any rank, all ranks finish the iteration, save, and exit with 128 plus
+    On a stop signal to any rank, all ranks finish the iteration, save, and exit with 128 plus
     the signal's number.
     """
 
@@ -30,7 +31,7 @@ class ResumeCheckpoint(Callback):
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning's own handler calls a collective from inside the signal, which can deadlock.
         # It restores the earlier handlers when the run ends.
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in STOP_SIGNALS:
             signal.signal(number, self._note_signal)
 
     def on_train_batch_start(

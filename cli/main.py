@@ -36,7 +36,7 @@ def main(arguments: list[str] | None = None) -> None:
             import_module(f".{_COMMANDS[command][0]}", __package__).main(command, arguments[1:])
         except (PermissionError, NotADirectoryError, FileExistsError) as error:
             raise UserError(
-                f"Cannot use {error.filename}: {error.strerror}. Choose a folder that you can write."
+                f"Cannot use {error.filename}: {error.strerror}. Choose a writable folder."
             ) from error
         except KeyboardInterrupt:
             raise SystemExit(130) from None

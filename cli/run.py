@@ -63,7 +63,7 @@ def _run(options: Namespace, overrides: list[str]) -> None:
     from ..reports.summary import summary_table
     from ..stages.lightning_cli import quieten_lightning
     from ..stages.runner.contract import WaitingForLabels
-    from ..stages.runner.plan import plan_table
+    from ..stages.runner.plan import data_table, plan_table
     from ..stages.runner.recipe import Recipe
     from ..stages.runner.run import Run
     from ..stages.runner.settings import parse_overrides
@@ -82,6 +82,8 @@ def _run(options: Namespace, overrides: list[str]) -> None:
     store = Store(options.store.absolute(), recipe.cache_dir)
     with console.status("Checking settings and data"):
         run = Run(recipe, options.stages, store, options.out, _RUNS)
+    if recipe.layouts:
+        console.print(data_table(recipe))
     console.print(plan_table(run.plan, store))
     if options.dry_run:
         return

@@ -17,7 +17,8 @@ class Augmentation:
     """How a training image is varied.
 
     Args:
-        crop: Height and width of the crops. By default, the first training image's.
+        crop: Height and width of the crops. By default, the largest that fits the first image of
+            each stream.
         flip: Mirror half of the crops.
         zoom: Enlarge or shrink by up to this factor, 1 or more. Shrinking stops where the crop
             takes in the image's whole height or width.

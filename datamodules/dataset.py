@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +37,25 @@ class Dataset:
     def samples(self, split: str) -> list[Sample]:
         """A split's samples. Images of a class that the recipe leaves out are not among them."""
         if split not in self._splits:
-            self._splits[split] = [
+            samples = [
                 sample
                 for sample in self.layout.samples(self.folder, split)
                 if not isinstance(sample.label, str) or sample.label in self._indices
             ]
+            ordered = sorted(
+                zip(self.blind_names(samples), samples, strict=True), key=itemgetter(0)
+            )
+            self._splits[split] = [sample for _, sample in ordered]
         return self._splits[split]
+
+    def blind_names(self, samples: Sequence[Sample]) -> list[str]:
+        """Names that say nothing of the labels, to order and to draw samples by.
+
+        A classification image's path gives its class away, so it goes by its content.
+        """
+        if self.labels.task == "classification":
+            return DigestCache(self._cache_dir).of(sample.image for sample in samples)
+        return [sample.name for sample in samples]
 
     def labelled(self, split: str) -> list[Sample]:
         return [sample for sample in self.samples(split) if sample.label is not None]
@@ -52,7 +66,7 @@ class Dataset:
         paths = [sample.image for sample in samples] + masks
         contents = dict(zip(paths, DigestCache(self._cache_dir).of(paths), strict=True))
         geometry = asdict(self.geometry)
-        reading = digest_of([type(self.layout).__name__, self._indices])
+        reading = digest_of([_mask_encoding(self.layout), self._lookup.tolist()]) if masks else None
 
         def label_identity(label: Path | str | None) -> Any:
             if isinstance(label, Path):
@@ -133,3 +147,10 @@ class Dataset:
             f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
         )
         return {old: wanted.index(new) for old, new in renamed.items() if new in wanted}
+
+
+def _mask_encoding(layout: Format) -> list[str]:
+    """The reader's class, and any settings of its own that could change how it reads a mask."""
+    elsewhere = {"root", "geometry", "rename", *layout.not_about_masks}
+    settings = sorted((k, v) for k, v in vars(layout).items() if k not in elsewhere)
+    return [type(layout).__qualname__, repr(settings)]

@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader
 from ..core.batches import ScoringBatch, TrainingBatch
 from ..core.errors import abridge, require, suggest
 from ..core.labels import LabelSpace
+from ..core.signals import outlast_stop_signals
 from .augmentation import Augmentation
 from .batching import RemainingBatches, ScoringBatches, TrainingBatches
 from .dataset import Dataset
@@ -89,8 +90,8 @@ class StreamsDataModule(LightningDataModule):
     def crop_size(self) -> tuple[int, int]:
         if self.augmentation.crop:
             return self.augmentation.crop
-        image, _ = next(iter(self._decoded.values()))[0]
-        return image.shape[1], image.shape[2]
+        sizes = [samples[0][0].shape[1:] for samples in self._decoded.values()]
+        return min(height for height, _ in sizes), min(width for _, width in sizes)
 
     def class_counts(self, stream: str) -> Tensor:
         samples, classes = self._decoded[stream], len(self.labels)
@@ -132,6 +133,7 @@ class StreamsDataModule(LightningDataModule):
         """Decode the training images and these splits, so that a faulty file shows now."""
         for samples in self._decoded.values():
             samples.fill_cache()
+            self._check_crop(samples)
         for part in self.scored(splits):
             part.dataset.check(part.samples)
 
@@ -159,6 +161,15 @@ class StreamsDataModule(LightningDataModule):
     def test_dataloader(self) -> list[DataLoader[ScoringBatch]]:
         return self._scoring_loaders(self.test_on)
 
+    def _check_crop(self, samples: DecodedSamples) -> None:
+        height, width = self.crop_size()
+        sizes = (samples[index][0].shape[1:] for index in range(len(samples)))
+        require(
+            any(rows >= height and columns >= width for rows, columns in sizes),
+            f"data.augmentation.crop is {[height, width]}, which fits in no {samples.dataset.name} "
+            f"image (the first is {list(samples[0][0].shape[1:])}). Lower it, or raise resize.",
+        )
+
     def _scoring_loaders(self, splits: list[str]) -> list[DataLoader[ScoringBatch]]:
         assert self.trainer is not None
         parts = self.scored(splits, self.trainer.global_rank, self.trainer.world_size)
@@ -168,7 +179,14 @@ class StreamsDataModule(LightningDataModule):
         assert self.trainer is not None
         on_gpu = self.trainer.strategy.root_device.type == "cuda"
         workers = (4 if on_gpu else 0) if self.workers is None else self.workers
-        return DataLoader(batches, None, sampler=sampler, num_workers=workers, pin_memory=on_gpu)
+        return DataLoader(
+            batches,
+            batch_size=None,
+            sampler=sampler,
+            num_workers=workers,
+            pin_memory=on_gpu,
+            worker_init_fn=outlast_stop_signals,
+        )
 
     @cached_property
     def _decoded(self) -> dict[str, DecodedSamples]:

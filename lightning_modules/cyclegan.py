@@ -127,6 +127,13 @@ class CycleGANModule(TrainingModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         for domain, images in checkpoint.get("fake_pools", {}).items():
             self.pools[domain].images = images
+        if self.trainer.state.fn == "fit":
+            # The expert is an input, not training state: a resume may be given another one.
+            prefix = "pipeline.network."
+            trained = {
+                k: v for k, v in checkpoint["state_dict"].items() if not k.startswith(prefix)
+            }
+            checkpoint["state_dict"] = trained | self.pipeline.network.state_dict(prefix=prefix)
 
 
 def _held_fixed(network: nn.Module, images: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ class CrossEntropy(nn.Module):
     def forward(self, logits: Tensor, labels: Tensor) -> Tensor:
         labels, counts = labels.long(), labels != self.ignore
         total = F.cross_entropy(
-            logits.float(), labels, self.weights, ignore_index=self.ignore, reduction="sum"
+            logits.to(self.weights), labels, self.weights, ignore_index=self.ignore, reduction="sum"
         )
         weight = mean_over_ranks((self.weights[labels * counts] * counts).sum())
         return total / torch.where(weight > 0, weight, 1)

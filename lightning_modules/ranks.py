@@ -77,9 +77,10 @@ def _batch_norm(
     if not training:
         return F.batch_norm(features, running_mean, running_var, weight, bias, eps=eps)
 
-    variance, mean = torch.var_mean(features.float(), [0, *range(2, features.ndim)], correction=0)
+    precise = features.to(torch.promote_types(features.dtype, torch.float32))
+    variance, mean = torch.var_mean(precise, [0, *range(2, features.ndim)], correction=0)
     mean, square = mean_over_ranks(torch.stack([mean, variance + mean.double().square()]))
-    mean, variance = mean.float(), (square - mean.square()).float()
+    mean, variance = mean.to(precise), (square - mean.square()).to(precise)
 
     if running_mean is not None and running_var is not None:
         count = rank_count() * features.numel() // len(mean)

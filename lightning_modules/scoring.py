@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..core.batches import ScoringBatch
 from ..core.checkpoint import Checkpoint
+from ..core.digests import digest_of
 from ..core.errors import require
 from ..networks import Pipeline
 from ..networks.base import Rebuildable, checkpoint_of
@@ -62,12 +63,10 @@ class ScoringModule(LightningModule):
 
     def load_weights(self, checkpoint: Checkpoint, origin: str) -> None:
         """Take the weights of a checkpoint that has this module's classes and networks."""
-        classes = checkpoint.networks["pipeline"]["init_args"]["labels"]["init_args"]["names"]
-        shapes = {key: tensor.shape for key, tensor in checkpoint.state_dict.items()}
         require(
-            classes == self.pipeline.labels.names
-            and shapes == {key: tensor.shape for key, tensor in self.state_dict().items()},
-            f"{origin} has other classes or networks than the config. Use the stage's own config.",
+            digest_of(checkpoint.networks) == digest_of(self.checkpoint().networks),
+            f"{origin} has other classes or networks than the config, or another normalisation or "
+            "resolution. Use the config that it was trained with.",
         )
         self.load_state_dict(checkpoint.state_dict)
 

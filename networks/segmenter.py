@@ -56,6 +56,7 @@ class Segmenter(Network):
             )
         except (RuntimeError, TypeError, ValueError) as error:
             raise UserError(f"Cannot build {architecture} on {encoder}: {error}") from error
+        require(model.classification_head is None, "aux_params is not supported. Leave it out.")
         self.model = model.to(memory_format=torch.channels_last)
         self.stride = _STRIDES.get(architecture, model.encoder.output_stride)
         self.min_batch = 2 if architecture in _NEED_TWO_IMAGES else 1

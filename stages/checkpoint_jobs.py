@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.digests import file_digest
 from ..core.errors import require
-from ..core.files import atomic_path
+from ..core.files import atomic_path, write_text
 from ..core.geometry import Geometry
 from ..core.labels import LabelSpace
 from ..inference import load_cyclegan, load_pipeline
@@ -16,6 +16,11 @@ from ..networks import Pipeline
 from ..networks.base import checkpoint_of
 from .lightning_cli import MODEL
 from .runner.contract import File, Job, Launch
+
+_EARLIER_EXPERT = """This CycleGAN was trained while another expert watched it.
+The scores in metrics.csv and the predictions in panels/ are that expert's.
+model.ckpt, scores.json and panel.png have this run's expert.
+"""
 
 
 class CheckpointJob(Job):
@@ -71,3 +76,9 @@ class Join(CheckpointJob):
         cyclegan, expert = load_cyclegan(str(self.cyclegan.path)), load_pipeline(self.expert.path)
         pipeline = Pipeline(expert.network, expert.labels, self.geometry, cyclegan.to_source)
         checkpoint_of({"pipeline": pipeline, "cyclegan": cyclegan}).write(folder / MODEL)
+        watcher = load_pipeline(self.cyclegan.path).network
+        if (
+            checkpoint_of({"expert": watcher}).header()
+            != checkpoint_of({"expert": expert.network}).header()
+        ):
+            write_text(folder / "earlier-expert.txt", _EARLIER_EXPERT)

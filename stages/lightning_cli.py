@@ -32,6 +32,7 @@ from ..core.errors import require, unwrapping_user_errors
 from ..core.files import fresh_name, write_text
 from ..datamodules import StreamsDataModule
 from ..lightning_modules import ScoringModule, TrainingModule
+from .runner.settings import explaining_settings
 
 CONFIG, MODEL, RESUME, SCORES = "config.yaml", "model.ckpt", "resume.ckpt", "scores.json"
 
@@ -57,6 +58,7 @@ _REFUSED_TRAINER_SETTINGS = (
     "use_distributed_sampler",
 )
 _STRATEGIES = ("auto", "ddp", "ddp_find_unused_parameters_false", "ddp_find_unused_parameters_true")
+_PRECISIONS = ("None", "32", "32-true", "bf16", "bf16-mixed", "16", "16-mixed")
 _ADVICE_THAT_DOES_NOT_APPLY = (
     "LightningCLI's args parameter",
     ".*does not have many workers",
@@ -65,6 +67,7 @@ _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*is smaller than the logging interval",
     ".*it is recommended to use `Trainer.devices=1",
     ".*LeafSpec",
+    "Total length of `list` across ranks is zero",
 )
 
 
@@ -94,7 +97,7 @@ class StageCLI(LightningCLI):
             save_config_callback=None,
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
-            parser_kwargs={"prog": "cuebridge"},
+            parser_kwargs={"prog": "cuebridge", "exit_on_error": False},
         )
 
     @staticmethod
@@ -104,6 +107,10 @@ class StageCLI(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add_stage_arguments(parser)
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        with explaining_settings():
+            super().parse_arguments(parser, args)
 
     def instantiate_classes(self) -> None:
         with unwrapping_user_errors():
@@ -210,6 +217,10 @@ def check_settings(command: str, settings: Any, data: StreamsDataModule) -> None
         not isinstance(trainer.strategy, str) or trainer.strategy in _STRATEGIES,
         f"trainer.strategy is {trainer.strategy!r}. Choose from: {', '.join(_STRATEGIES)}.",
     )
+    require(
+        str(trainer.precision) in _PRECISIONS,
+        f"trainer.precision is {trainer.precision}. Choose from: 32-true, bf16-mixed, 16-mixed.",
+    )
     if command != "fit":
         splits = data.validate_on if command == "validate" else data.test_on
         require(bool(data.scored(splits)), f"There are no labels to {command} on in {splits}.")
@@ -218,13 +229,20 @@ def check_settings(command: str, settings: Any, data: StreamsDataModule) -> None
         trainer.max_steps >= 1,
         f"trainer.max_steps, the number of iterations, must be 1 or more, not {trainer.max_steps}.",
     )
+    require(trainer.accumulate_grad_batches >= 1, "accumulate_grad_batches must be 1 or more.")
+    require(trainer.log_every_n_steps >= 1, "trainer.log_every_n_steps must be 1 or more.")
+    require(
+        trainer.check_val_every_n_epoch == 1,
+        "A run has no epochs. Set trainer.val_check_interval in place of check_val_every_n_epoch.",
+    )
     interval = trainer.val_check_interval
     require(
         not isinstance(interval, int) or interval <= trainer.max_steps,
         f"trainer.val_check_interval is {interval}, past the run's end. Give a share, such as 0.2.",
     )
     require(
-        settings.keep == "last" or bool(data.scored(data.validate_on[:1])),
+        settings.keep == "last"
+        or (bool(data.scored(data.validate_on[:1])) and trainer.limit_val_batches != 0),
         f"keep: best needs labels in {data.validate_on[:1]}. Add some, or use keep: last.",
     )
 

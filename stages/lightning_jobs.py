@@ -51,7 +51,8 @@ _NOT_IN_THE_KEY = {
     "num_sanity_val_steps",
     "profiler",
 }
-_VALIDATION = {"check_val_every_n_epoch", "limit_val_batches", "val_check_interval"}
+_OBJECTS = {"callbacks", "logger", "plugins", "profiler", "strategy"}
+_VALIDATION = {"limit_val_batches", "val_check_interval"}
 
 
 class LightningJob(Job, ABC):
@@ -102,15 +103,14 @@ class LightningJob(Job, ABC):
         return module, trainer.num_devices * trainer.num_nodes
 
     def _placed_trainer(self) -> Trainer:
-        settings = (
-            {"accelerator": "auto", "num_nodes": 1} | TRAINER_DEFAULTS | self._config["trainer"]
-        )
-        placement = {key: settings[key] for key in ("accelerator", "devices", "num_nodes")}
-        check_nodes(placement["num_nodes"])
+        """A Trainer that checks the plain settings and counts the devices, and is never run."""
+        settings = {"num_nodes": 1} | TRAINER_DEFAULTS | self._config["trainer"]
+        check_nodes(settings["num_nodes"])
+        plain = {key: value for key, value in settings.items() if key not in _OBJECTS}
         try:
-            return Trainer(**placement, plugins=[LightningEnvironment()], barebones=True)
+            return Trainer(**plain, logger=False, plugins=[LightningEnvironment()])
         except (MisconfigurationException, TypeError, ValueError) as error:
-            raise UserError(f"Cannot run on trainer settings {placement}: {error}") from error
+            raise UserError(f"trainer: {error}") from error
 
     def _placeholder(self, leaf: Any) -> Any:
         if not isinstance(leaf, File):
@@ -124,7 +124,8 @@ class Train(LightningJob):
 
     def identity(self) -> Settings:
         config = self.config(File.known_digest)
-        chooses = config["keep"] == "best"
+        # A callback such as EarlyStopping can choose on validation too.
+        chooses = config["keep"] == "best" or "callbacks" in config["trainer"]
         left_out = _NOT_IN_THE_KEY | (set() if chooses else _VALIDATION)
         return {
             "model": config["model"],

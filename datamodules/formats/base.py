@@ -36,6 +36,8 @@ class Format(ABC):
     task: ClassVar[Task]
     palette: ClassVar[Mapping[str, str]] = {}
     """The customary `#rrggbb` colour of each class."""
+    not_about_masks: ClassVar[tuple[str, ...]] = ()
+    """Attributes that do not change how a mask is read. Any other is part of a stage's key."""
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ class StreetWorld(MaskFormat):
 
     palette = CLASSES
     ids = dict(enumerate(CLASSES))
+    not_about_masks = ("look", "size", "seed", "counts")
 
     def __init__(
         self,

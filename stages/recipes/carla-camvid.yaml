@@ -42,13 +42,13 @@ stage_b:
       discriminator: {width: 16}
     learning_rate: 4e-4
   data: {batch_size: 2}
-  trainer: {max_steps: 1000}
+  trainer: {max_steps: 2000}
 
 stage_c:
   class_path: TaskAwareStage
-  model: {alpha: 0.8, task_scale: 50, class_balance: 0.25, learning_rate: 1e-3, identity_weight: 0}
-  data: {batch_size: 2}
-  trainer: {max_steps: 3000}
+  model: {alpha: 0.8, task_scale: 50, class_balance: 0.5, learning_rate: 1e-3, identity_weight: 0}
+  data: {batch_size: 4}
+  trainer: {max_steps: 2000}
 
 baseline_scratch:
   class_path: BaselineStage

@@ -14,16 +14,17 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Protocol
 
 from ...core.errors import ExplainedError, require
+from ...core.signals import STOP_SIGNALS
 from . import rank
 
 _GRACE_SECONDS = 60
 """How long ranks may take to save and leave once they have been told to stop."""
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class JobError(ExplainedError):
@@ -49,7 +50,8 @@ def launch(
             processes.append(_Srun(args, folder, title, lock, devices, nodes))
         else:
             processes += _fork_ranks(args, folder, title, lock, devices)
-        _supervise(processes, received)
+        # srun answers SIGTERM by killing its tasks, and passes SIGUSR1 on.
+        _supervise(processes, received, signal.SIGUSR1 if nodes > 1 else signal.SIGTERM)
 
 
 def check_nodes(nodes: int) -> None:
@@ -65,6 +67,15 @@ def _fork_ranks(
 ) -> Iterator[_Process]:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([rank.__name__])
+    # A signal to the whole job must not end the server, which reports how the ranks end. It
+    # inherits this mask. The tracker goes first, because starting it would lift the mask.
+    resource_tracker.ensure_running()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        forkserver.ensure_running()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": str(devices)}
@@ -95,19 +106,19 @@ class _Srun:
         return self._popen.poll()
 
 
-def _supervise(processes: Sequence[_Process], received: list[int]) -> None:
+def _supervise(processes: Sequence[_Process], received: list[int], stop: int) -> None:
     """Wait for all ranks. The first signal asks them to save, and a second ends them at once."""
     deadline = float("inf")
     while None in (codes := [process.exitcode for process in processes]):
         if received and deadline == float("inf"):
-            _send(processes, signal.SIGTERM)
+            _send(processes, stop)
             deadline = time.monotonic() + _GRACE_SECONDS
         # Without the rank that has gone, the others would wait in a collective for ever.
         if any(codes) or len(received) > 1 or time.monotonic() > deadline:
             break
         time.sleep(0.02)
     failure = next((code for code in codes if code), 0)
-    if received or failure - 128 in _STOP_SIGNALS:
+    if received or failure - 128 in STOP_SIGNALS:
         exit_code = 128 + received[0] if received else failure
         raise JobError("stopped. The same command goes on from here.", exit_code)
     if failure:
@@ -125,9 +136,7 @@ def _send(processes: Sequence[_Process], number: int) -> None:
 @contextmanager
 def _noting_signals() -> Iterator[list[int]]:
     received: list[int] = []
-    earlier = {
-        n: signal.signal(n, lambda number, _: received.append(number)) for n in _STOP_SIGNALS
-    }
+    earlier = {n: signal.signal(n, lambda number, _: received.append(number)) for n in STOP_SIGNALS}
     try:
         yield received
     finally:

@@ -54,6 +54,19 @@ def plan_table(visits: Iterable[Visit], store: Store) -> Table:
     return table
 
 
+def data_table(recipe: Recipe) -> Table:
+    """What each split holds, so that a misnamed folder or mask shows before training."""
+    splits = ("train", "val", "test")
+    table = Table("dataset", *splits, box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in recipe.layouts:
+        with suppress(UserError):  # the plan has already failed if a stage needs this dataset
+            dataset = recipe.dataset(name)
+            counts = [(len(dataset.samples(s)), len(dataset.labelled(s))) for s in splits]
+            cells = (f"{n} images, {labels} labels" if n else "none" for n, labels in counts)
+            table.add_row(name, *cells)
+    return table
+
+
 class _Rehearsal(Walk):
     def __init__(self, recipe: Recipe, store: Store, scratch: Path) -> None:
         super().__init__(recipe, store)

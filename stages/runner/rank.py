@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...core.errors import explaining_errors
+from ...core.signals import STOP_SIGNALS
 from ..lightning_cli import StageCLI
 
 
@@ -24,6 +25,7 @@ def forked(
     os.environ.clear()
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the runner hears Ctrl-C too, and passes it on
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     threading.Thread(target=_leave_with_runner, daemon=True).start()
     run(args, folder, title)
 

@@ -123,10 +123,10 @@ class Recipe:
         wish = self.general.labelled
         if isinstance(wish, list):
             return wish
-        target = Dataset(
-            "target", self._layout("target"), self.labels, self.data_root, self.cache_dir
-        )
-        return choose_labelled(target, wish, self.general.seed)
+        return choose_labelled(self.dataset("target"), wish, self.general.seed)
+
+    def dataset(self, name: str) -> Dataset:
+        return Dataset(name, self._layout(name), self.labels, self.data_root, self.cache_dir)
 
     def data_settings(self, datasets: Iterable[str]) -> Settings:
         """What a DataModule needs to read these datasets."""
@@ -156,6 +156,11 @@ def _read_layer(path: Path) -> Settings:
 
 
 def _parse_general(settings: Settings) -> General:
+    labelled = settings.get("labelled")
+    require(
+        labelled != [] and not isinstance(labelled, float),
+        f"labelled is {labelled}. Give a number of images, such as 18, or a list of their names.",
+    )
     parser = ArgumentParser(exit_on_error=False)
     parser.add_class_arguments(General)
     with explaining_settings():

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import require
+from ...core.errors import UserError, require
 from ...core.files import atomic_path, fresh_name, write_text
 from .recipe import Recipe
 from .walk import Visit
@@ -20,8 +20,14 @@ class RunFolder:
     def __init__(self, path: Path, recipe: Recipe) -> None:
         self.path, self.recipe = path, recipe
         self.stages: dict[str, Any] = {}
-        if (path / _RESULTS).exists():
-            self.stages = json.loads((path / _RESULTS).read_text(encoding="utf-8"))["stages"]
+        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+            try:
+                results = json.loads((path / _RESULTS).read_text(encoding="utf-8"))
+                self.stages = dict(results["stages"])
+            except (OSError, ValueError, LookupError, TypeError) as error:
+                raise UserError(
+                    f"{path} is in use for something else. Give --out a new or empty folder."
+                ) from error
 
     @classmethod
     def fresh(cls, runs: Path, recipe: Recipe) -> "RunFolder":
@@ -33,11 +39,6 @@ class RunFolder:
 
     def require_free_for(self, known: Iterable[Visit]) -> None:
         """A folder may be used again only by a run that would put the same results there."""
-        is_empty = not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
-        require(
-            is_empty or (self.path / _RESULTS).exists(),
-            f"{self.path} is in use for something else. Give --out a new or empty folder.",
-        )
         keys = {visit.name: [step.key for step in visit.steps] for visit in known}
         for name, entry in self.stages.items():
             require(
@@ -47,8 +48,8 @@ class RunFolder:
             )
 
     def open(self) -> None:
-        write_text(self.path / "recipe.yaml", self.recipe.as_yaml())
         self._write_results()
+        write_text(self.path / "recipe.yaml", self.recipe.as_yaml())
 
     def watch(self, stage: str, attempt: Path) -> None:
         """Show a running job's logs and pictures at `<stage>/running`."""

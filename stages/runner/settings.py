@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
-from jsonargparse import ArgumentError, ArgumentParser
+from jsonargparse import ArgumentError, ArgumentParser, set_parsing_settings
 
 from ...core.errors import UserError, suggest, unwrapping_user_errors
 from ...core.text import parse_yaml
@@ -23,6 +23,9 @@ Settings = dict[str, Any]
 
 _OUR_PACKAGES = ("stages", "lightning_modules", "networks", "datamodules", "datamodules.formats")
 _ROOT = __name__.partition(".")[0]
+
+# A stage's `model`, `data` and `trainer` stay settings until LightningCLI builds them.
+set_parsing_settings(instantiate_subclass_spec_in_any=False)
 
 
 class SettingError(UserError):
@@ -132,6 +135,10 @@ def explaining_settings() -> Iterator[None]:
         yield
     except ArgumentError as error:
         text = str(error)
+        if stranger := re.search(r"Option '([^']+)' is not accepted", text):
+            raise SettingError(
+                f"There is no setting {stranger[1]!r}. Check it against the config's keys."
+            ) from error
         keys = re.findall(r'Parser key "([^"]+)"', text)
         last = re.split(r'Parser key "[^"]+":', text)[-1]
         # For a union of types it lists one complaint per type. The first says enough.
@@ -139,6 +146,7 @@ def explaining_settings() -> Iterator[None]:
         complaint = "Union" in reason and re.search(r"^ *- (.+)", last, re.MULTILINE)
         given = re.search(r"Given value: (.{1,80})$", last, re.MULTILINE)
         reason = complaint[1] if complaint else reason
+        reason = re.sub(r"<class '(\w+)'>", r"value of type \1", reason)
         if complaint and given and "Got value" not in reason:
             reason += f". Got value: {given[1]}"
         raise SettingError(f"{'.'.join(keys)}: {reason}".removeprefix(": ")) from error

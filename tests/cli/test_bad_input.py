@@ -55,6 +55,10 @@ def assert_refused(arguments, *phrases):
         ("smoke --trainer.accelerator=abacus", ["abacus"]),
         ("smoke --trainer.strategy=dpp", ["dpp"]),
         ("smoke --trainer.precision=17", ["trainer.precision", "17"]),
+        ("smoke --trainer.precision=bf16-true", ["bf16-mixed"]),
+        ("smoke --stage_c.trainer.gradient_clip_algorithm=max", ["stage_c", "max"]),
+        ("smoke --trainer.accumulate_grad_batches=0", ["accumulate_grad_batches"]),
+        ("smoke --data.augmentation.crop=[64,64]", ["fits in no source image", "[32, 48]"]),
         ("smoke --stage_b.data.augmentation.crop=[8,8]", ["stage_b", "at least 12"]),
         ("smoke --stage_c.data.streams={}", ["data.streams", "top level"]),
         ("smoke --stage_c.keep=best --datasets.target.val=0", ["keep: best", "keep: last"]),
@@ -97,6 +101,6 @@ def test_a_faulty_mask_that_only_the_last_step_would_read():
 
 def test_an_out_folder_that_holds_other_files():
     Path("mine").mkdir()
-    Path("mine/recipe.yaml").write_text("precious")
+    Path("mine/results.json").write_text("{}")
     assert_refused(["smoke", "--out", "mine"], "mine", "--out")
-    assert Path("mine/recipe.yaml").read_text() == "precious"
+    assert Path("mine/results.json").read_text() == "{}"

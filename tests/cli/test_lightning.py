@@ -57,6 +57,13 @@ def test_untrained_weights_are_never_scored(smoke_run):
     assert "--ckpt_path" in outcome.error
 
 
+def test_weights_are_never_scored_with_another_normalisation(smoke_run):
+    config = smoke_run / "stage_a/config.yaml"
+    outcome = attempt("validate", "--config", config, "--model.network.mean=[0, 0, 0]")
+    assert outcome.code == 2
+    assert "normalisation" in outcome.error
+
+
 @pytest.mark.parametrize(
     ("command", "flag", "phrase"),
     [
@@ -73,4 +80,5 @@ def test_bad_input_exits_with_two(command, flag, phrase, smoke_run):
     outcome = attempt(command, "--config", config, flag.format(run=smoke_run))
     assert outcome.code == 2
     assert phrase in outcome.error
+    assert len(outcome.error.splitlines()) == 1
     assert not Path("runs").exists()

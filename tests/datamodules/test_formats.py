@@ -53,6 +53,17 @@ def test_every_idda_id_reaches_its_camvid_class():
     }  # fmt: skip
 
 
+def test_another_id_table_or_reader_setting_gives_a_mask_another_identity():
+    def identity(**attributes):
+        dataset = camvid()
+        vars(dataset.layout).update(attributes)
+        return dataset.identify(dataset.samples("train"))
+
+    assert identity() == identity(root="moved")
+    assert identity() != identity(ids=CamVid.ids | {11: "sky"})
+    assert identity() != identity(version="0.9.14")
+
+
 def test_images_are_resized_and_labels_are_not():
     image, mask = first(camvid(resize=18))
     assert (image.shape, mask.shape) == ((3, 18, 24), (36, 48))

@@ -20,4 +20,4 @@ def test_gradients_and_statistics_match_when_one_rank_has_no_labelled_pixel(stag
         rank.kill()
     for rank in range(2):
         whole, halves = torch.load(Path(f"rank{rank}.pt"))
-        torch.testing.assert_close(halves, whole, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(halves, whole, atol=1e-6, rtol=1e-5)

@@ -49,6 +49,19 @@ def test_a_run_that_one_of_two_ranks_stopped_goes_on_with_one(mishap, code, monk
     assert ITERATIONS.read_text().split() == ["2", "3"]
 
 
+def test_stage_b_resumes_under_another_expert(monkeypatch, smoke_run):
+    command = ["run", "smoke", "stage_b", "--stage_b.trainer.callbacks=[support.user_code.Mishap]"]
+    monkeypatch.setenv("MISHAP", "SIGTERM 1")
+    assert attempt(*command).code == 143
+    monkeypatch.delenv("MISHAP")
+    assert "resume" in cuebridge(*command, "--stage_a.model.network.architecture=unetplusplus")
+    resumed, whole = (
+        {key: value for key, value in weights(run / "stage_b").items() if "cyclegan" in key}
+        for run in (LATEST, smoke_run)
+    )
+    assert same(resumed, whole)
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -70,14 +83,16 @@ def is_unlocked(path):
     [
         (os.killpg, signal.SIGINT, 130),
         (os.kill, signal.SIGTERM, 143),
+        (os.killpg, signal.SIGTERM, 143),
         (os.kill, signal.SIGKILL, -9),
     ],
 )
-def test_a_signal_to_the_runner_ends_its_ranks(send, number, code):
+def test_a_signal_to_the_runner_or_its_whole_job_ends_the_ranks(send, number, code, monkeypatch):
+    monkeypatch.setenv("SLOW_STEP", "2")
     endless = [EXECUTABLE, *COMMAND, "--stage_c.trainer.max_steps=100000", "--trainer.devices=2"]
-    with subprocess.Popen(endless, start_new_session=True) as runner:
+    with subprocess.Popen([*endless, "--data.workers=1"], start_new_session=True) as runner:
         try:
-            wait_until(ITERATIONS.exists)
+            wait_until(lambda: ITERATIONS.exists() and len(ITERATIONS.read_text().split()) >= 2)
             (partial,) = Path("runs/.store/partial").iterdir()
             lock = Path("runs/.store/locks", partial.stem)
             assert not is_unlocked(lock)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import numpy as np
 
-from support.commands import cuebridge, weights
-from support.tiny import same, save_image
+from support.commands import TINY, cuebridge, trained, weights
+from support.tiny import same, save_image, write_class_folders
 
 FEW_LABELS = ["stage_a", "stage_b", "stage_c", "baseline_scratch", "baseline_finetune"]
 
@@ -29,3 +29,16 @@ def test_no_other_target_label_reaches_weights_class_weights_or_the_choice_of_ch
     save_image(used, np.full((32, 48), 3, np.uint8))
     run("control", "stage_c")
     assert not same(weights("control/stage_c"), weights("clean/stage_c"))
+
+
+def test_moving_unlabelled_images_to_other_class_folders_changes_nothing():
+    write_class_folders(Path("data"))
+    cuebridge("run", "pacs", "stage_c", *TINY, "--out=clean")
+    labelled = Path("clean/stage_c/labelled.txt").read_text().split()
+    train = Path("data/pacs/photo/train")
+    for index, image in enumerate(sorted(train.glob("*/*.png"), reverse=True)):
+        if f"{image.parent.name}/{image.stem}" not in labelled:
+            image.rename(train / "cat" / f"moved{index}.png")
+    cuebridge("run", "pacs", "stage_c", *TINY, "--out=corrupted")
+    assert Path("corrupted/stage_c/labelled.txt").read_text().split() == labelled
+    assert trained("corrupted") == set()

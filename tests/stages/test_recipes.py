@@ -8,7 +8,7 @@ from support.commands import LATEST, TINY, cuebridge, stages, trained
 from support.tiny import write_class_folders, write_streets
 
 SMALL_WORLD = [
-    f"--datasets.{d}.{s}=2" for d in ("source", "target") for s in ("train", "val", "test")
+    f"--datasets.{d}.{s}=3" for d in ("source", "target") for s in ("train", "val", "test")
 ]
 SHRUNK = {"carla-camvid": ("miou", []), "pacs": ("accuracy", []), "demo": ("miou", SMALL_WORLD)}
 

@@ -16,7 +16,7 @@ BASELINES = {"baseline_scratch", "baseline_finetune", "baseline_oracle"}
 
 def would_train(*overrides):
     plan = cuebridge("run", "smoke", "--dry-run", *overrides)
-    return {line.split()[0] for line in plan.splitlines() if "train" in line}
+    return {line.split()[0] for line in plan.splitlines() if "train," in line}
 
 
 def change_target_mask(name):
@@ -55,7 +55,7 @@ def test_the_same_command_trains_nothing_and_closes_with_the_table():
 
 
 def test_the_saved_recipe_gives_the_same_run():
-    assert "train" not in cuebridge("run", LATEST / "recipe.yaml", "--dry-run")
+    assert "train," not in cuebridge("run", LATEST / "recipe.yaml", "--dry-run")
 
 
 def test_another_alpha_trains_only_stage_c_with_that_alpha_in_a_new_folder():
@@ -102,6 +102,7 @@ def test_validation_labels_are_in_the_key_once_they_choose_the_weights():
         ("--labelled=4", {"stage_c", "baseline_scratch", "baseline_finetune"}),
         ("--stage_c.trainer.precision=bf16-mixed", {"stage_c"}),
         ("--stage_c.data.augmentation.flip=false", {"stage_c"}),
+        ("--stage_c.trainer.callbacks=[{class_path: support.user_code.Mishap}]", {"stage_c"}),
         ("--seed=1", {"stage_a", "stage_b", "stage_c", *BASELINES}),
     ],
 )
@@ -145,6 +146,15 @@ def test_existing_checkpoints_stand_in_for_upstream_stages():
     cuebridge("run", "smoke", "stage_c", *given, "--store=empty", "--out=given")
     assert trained("given") == {"stage_c"}
     assert Path("given/stage_c/model.ckpt").read_bytes() == expected
+
+
+def test_a_reused_cyclegan_is_scored_with_the_new_expert_and_says_whose_logs_it_shows():
+    note, before = LATEST / "stage_b/earlier-expert.txt", stages()["stage_b"]["metrics"]
+    assert not note.exists()
+    cuebridge("run", "smoke", "stage_b", "--stage_a.model.learning_rate=0.1")
+    assert trained() == {"stage_a"}
+    assert stages()["stage_b"]["metrics"] != before
+    assert note.exists()
 
 
 def test_a_changed_file_in_the_store_is_refused():

@@ -15,7 +15,8 @@ from support import tiny
 def halves_against_the_whole(stage, rank):
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    batch = tiny.batch(4)
+    # In float64, where rounding is too small to flip a ReLU.
+    batch = {name: Examples(x.double(), y) for name, (x, y) in tiny.batch(4).items()}
     for examples in batch.values():
         examples.labels[:2] = IGNORE
     whole = _gradients_and_buffers(stage, batch)
@@ -29,7 +30,9 @@ def halves_against_the_whole(stage, rank):
 
 def _gradients_and_buffers(stage, batch):
     # This encoder keeps its activations inside its batch-norm layers.
-    module = tiny.module(stage, network=tiny.segmenter(encoder="tu-test_efficientnet")).train()
+    module = (
+        tiny.module(stage, network=tiny.segmenter(encoder="tu-test_efficientnet")).double().train()
+    )
     module.training_step(batch, 0).backward()
     parameters = [(key, p) for key, p in module.named_parameters() if p.grad is not None]
     return {key: mean_over_ranks(p.grad) for key, p in parameters} | dict(module.named_buffers())

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import torch
@@ -46,6 +47,7 @@ class Mishap(Callback):
     def on_train_batch_start(self, trainer, pl_module, batch, batch_idx):
         with Path("iterations.txt").open("a") as file:
             print(batch_idx, file=file)
+        time.sleep(float(os.environ.get("SLOW_STEP", "0")))
         what, _, when = os.environ.get("MISHAP", "").partition(" ")
         if what and batch_idx == int(when) and trainer.global_rank == trainer.world_size - 1:
             if what == "raise":
