@@ -61,7 +61,7 @@ def _run(options: Namespace, overrides: list[str]) -> None:
 
     from ..networks.base import allow_classes
     from ..reports.summary import summary_table
-    from ..stages.lightning_cli import quieten_lightning
+    from ..stages.process import quieten_lightning
     from ..stages.runner.contract import WaitingForLabels
     from ..stages.runner.plan import data_table, plan_table
     from ..stages.runner.recipe import Recipe

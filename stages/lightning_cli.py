@@ -1,21 +1,12 @@
 """LightningCLI for one stage's config. The runner and `cuebridge fit` both train through it."""
 
-import ctypes
-import logging
-import os
-import platform
-import warnings
 from pathlib import Path
 from typing import Any
 
-import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.plugins.environments import (
     ClusterEnvironment,
-    LightningEnvironment,
-    SLURMEnvironment,
-    TorchElasticEnvironment,
 )
 
 from ..callbacks import (
@@ -31,7 +22,9 @@ from ..core.checkpoint import Checkpoint, read_tensors
 from ..core.errors import require, unwrapping_user_errors
 from ..core.files import fresh_name, write_text
 from ..datamodules import StreamsDataModule
-from ..lightning_modules import ScoringModule, TrainingModule
+from ..lightning_modules import ScoringModule
+from .checks import check_pairing, check_settings
+from .process import cluster_environment, keep_freed_memory, quieten_lightning, share_cores
 from .runner.settings import explaining_settings
 
 CONFIG, MODEL, RESUME, SCORES = "config.yaml", "model.ckpt", "resume.ckpt", "scores.json"
@@ -45,30 +38,6 @@ TRAINER_DEFAULTS: dict[str, Any] = {
     "use_distributed_sampler": False,
     "val_check_interval": 0.2,
 }
-# These would end a run early or skip data, and the result would still pass for a whole one.
-_REFUSED_TRAINER_SETTINGS = (
-    "fast_dev_run",
-    "limit_test_batches",
-    "limit_train_batches",
-    "max_epochs",
-    "max_time",
-    "min_epochs",
-    "overfit_batches",
-    "sync_batchnorm",
-    "use_distributed_sampler",
-)
-_STRATEGIES = ("auto", "ddp", "ddp_find_unused_parameters_false", "ddp_find_unused_parameters_true")
-_PRECISIONS = ("None", "32", "32-true", "bf16", "bf16-mixed", "16", "16-mixed")
-_ADVICE_THAT_DOES_NOT_APPLY = (
-    "LightningCLI's args parameter",
-    ".*does not have many workers",
-    ".*module.s. in eval mode",
-    ".*your dataloader is not resumable",
-    ".*is smaller than the logging interval",
-    ".*it is recommended to use `Trainer.devices=1",
-    ".*LeafSpec",
-    "Total length of `list` across ranks is zero",
-)
 
 
 class StageCLI(LightningCLI):
@@ -85,7 +54,7 @@ class StageCLI(LightningCLI):
     def __init__(self, args: list[str], folder: Path | None = None, title: str = "") -> None:
         self._given_folder, self._title = folder, title or args[0]
         quieten_lightning()
-        _keep_freed_memory()
+        keep_freed_memory()
         super().__init__(
             ScoringModule,
             StreamsDataModule,
@@ -138,7 +107,7 @@ class StageCLI(LightningCLI):
         loggers = [CSVLog(self.folder)] if command == "fit" else []
         plugins = _listed(trainer.plugins)
         if not any(isinstance(plugin, ClusterEnvironment) for plugin in plugins):
-            plugins.append(_cluster_environment())
+            plugins.append(cluster_environment())
         return super().instantiate_trainer(
             callbacks=callbacks + _listed(trainer.callbacks),
             logger=loggers + _listed(trainer.logger) or False,
@@ -148,9 +117,7 @@ class StageCLI(LightningCLI):
 
     def after_instantiate_classes(self) -> None:
         check_pairing(self.model, self.datamodule)
-        ranks = self.trainer.num_devices
-        if ranks > 1 and "OMP_NUM_THREADS" not in os.environ:
-            torch.set_num_threads(max(1, torch.get_num_threads() // ranks))
+        share_cores(self.trainer.num_devices)
 
     def fit(self, ckpt_path: str | None = None, **kwargs: Any) -> None:
         if ckpt_path:
@@ -202,90 +169,6 @@ def add_stage_arguments(parser: LightningArgumentParser) -> None:
         "--resume_seconds", type=float, default=300.0, help="Time between resume checkpoints."
     )
     parser.link_arguments("seed_everything", "data.init_args.seed")
-
-
-def check_settings(command: str, settings: Any, data: StreamsDataModule) -> None:
-    """Refuse what is wrong only in combination, or only for cuebridge."""
-    trainer = settings.trainer
-    for name in _REFUSED_TRAINER_SETTINGS:
-        require(
-            not trainer[name],
-            f"trainer.{name} does not apply. The length of a run is trainer.max_steps, and data "
-            "and batch norm are shared between devices without a setting.",
-        )
-    require(
-        not isinstance(trainer.strategy, str) or trainer.strategy in _STRATEGIES,
-        f"trainer.strategy is {trainer.strategy!r}. Choose from: {', '.join(_STRATEGIES)}.",
-    )
-    require(
-        str(trainer.precision) in _PRECISIONS,
-        f"trainer.precision is {trainer.precision}. Choose from: 32-true, bf16-mixed, 16-mixed.",
-    )
-    if command != "fit":
-        splits = data.validate_on if command == "validate" else data.test_on
-        require(bool(data.scored(splits)), f"There are no labels to {command} on in {splits}.")
-        return
-    require(
-        trainer.max_steps >= 1,
-        f"trainer.max_steps, the number of iterations, must be 1 or more, not {trainer.max_steps}.",
-    )
-    require(trainer.accumulate_grad_batches >= 1, "accumulate_grad_batches must be 1 or more.")
-    require(trainer.log_every_n_steps >= 1, "trainer.log_every_n_steps must be 1 or more.")
-    require(
-        trainer.check_val_every_n_epoch == 1,
-        "A run has no epochs. Set trainer.val_check_interval in place of check_val_every_n_epoch.",
-    )
-    interval = trainer.val_check_interval
-    require(
-        not isinstance(interval, int) or interval <= trainer.max_steps,
-        f"trainer.val_check_interval is {interval}, past the run's end. Give a share, such as 0.2.",
-    )
-    require(
-        settings.keep == "last"
-        or (bool(data.scored(data.validate_on[:1])) and trainer.limit_val_batches != 0),
-        f"keep: best needs labels in {data.validate_on[:1]}. Add some, or use keep: last.",
-    )
-
-
-def check_pairing(module: ScoringModule, data: StreamsDataModule) -> None:
-    pipeline = module.pipeline
-    require(
-        pipeline.labels.names == data.labels.names,
-        f"The model has the classes {pipeline.labels.names}, but the data has {data.labels.names}.",
-    )
-    require(
-        not isinstance(module, TrainingModule) or pipeline.geometry == data.domain.geometry,
-        f"model.geometry.resize is {pipeline.geometry.resize}, but the dataset's resize is "
-        f"{data.domain.geometry.resize}. Change both.",
-    )
-
-
-def quieten_lightning() -> None:
-    for package in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(package).setLevel(logging.WARNING)
-    for advice in _ADVICE_THAT_DOES_NOT_APPLY:
-        warnings.filterwarnings("ignore", advice)
-
-
-def _cluster_environment() -> ClusterEnvironment:
-    """Only a step of several tasks has its ranks from SLURM.
-
-    Lightning assumes so in every SLURM job, and would run `devices=4` there as a single rank.
-    """
-    if TorchElasticEnvironment.detect():
-        return TorchElasticEnvironment()
-    if int(os.environ.get("SLURM_STEP_NUM_TASKS", "1")) > 1 and "LOCAL_RANK" not in os.environ:
-        return SLURMEnvironment(auto_requeue=False)
-    return LightningEnvironment()
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns each freed activation to the kernel, and faults it in again the next step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 2**30)
-        mallopt(mmap_threshold, 2**25)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -16,6 +16,7 @@ from ..core.errors import UserError
 from ..core.text import to_yaml
 from ..datamodules import StreamsDataModule
 from ..lightning_modules import ScoringModule
+from .checks import check_pairing, check_settings
 from .lightning_cli import (
     CONFIG,
     MODEL,
@@ -23,19 +24,11 @@ from .lightning_cli import (
     SCORES,
     TRAINER_DEFAULTS,
     add_stage_arguments,
-    check_pairing,
-    check_settings,
 )
+from .runner.class_paths import expand, expand_arguments, instantiate
 from .runner.contract import File, Job, Launch
 from .runner.launch import check_nodes
-from .runner.settings import (
-    Settings,
-    expand,
-    expand_arguments,
-    explaining_settings,
-    instantiate,
-    merge,
-)
+from .runner.settings import Settings, explaining_settings, merge
 
 PLACEMENT = ("accelerator", "devices", "num_nodes", "strategy")
 """The Trainer's settings that say where a job runs."""
@@ -62,9 +55,9 @@ class LightningJob(Job, ABC):
     config_name: ClassVar[str]
 
     def __init__(self, config: Settings) -> None:
-        self._files: list[File] = []
+        # Parsing is slow, and paths differ between the plan and the run. Placeholders do not.
+        self._files: dict[str, File] = {}
         config = _substitute(config, self._placeholder)
-        self._data_settings = config["data"] | {"seed": config.get("seed_everything", 0)}
         config["trainer"] = expand_arguments(config["trainer"], Trainer, "trainer")
         config["model"] = expand(config["model"], ScoringModule, "model")
         config["data"] = expand(config["data"], StreamsDataModule, "data")
@@ -72,15 +65,13 @@ class LightningJob(Job, ABC):
 
     def config(self, describe: Callable[[File], str] = lambda file: str(file.path)) -> Settings:
         """The config with our defaults filled in, and each file as `describe` gives it."""
-        files = {f"<file {index}>": file for index, file in enumerate(self._files)}
-        return _substitute(
-            self._config, lambda leaf: describe(files[leaf]) if leaf in files else leaf
-        )
+        described = {placeholder: describe(file) for placeholder, file in self._files.items()}
+        return _substitute(self._config, lambda leaf: described.get(leaf, leaf))
 
     @cached_property
     def data(self) -> StreamsDataModule:
-        paths = {f"<file {index}>": str(file.path) for index, file in enumerate(self._files)}
-        settings = _substitute(self._data_settings, lambda leaf: paths.get(leaf, leaf))
+        config = self.config()
+        settings = merge(config["data"], {"seed": config["seed_everything"]})
         return instantiate(StreamsDataModule, settings, "data")
 
     def notes(self) -> Mapping[str, str]:
@@ -115,8 +106,9 @@ class LightningJob(Job, ABC):
     def _placeholder(self, leaf: Any) -> Any:
         if not isinstance(leaf, File):
             return leaf
-        self._files.append(leaf)
-        return f"<file {len(self._files) - 1}>"
+        placeholder = f"<file {len(self._files)}>"
+        self._files[placeholder] = leaf
+        return placeholder
 
 
 class Train(LightningJob):

@@ -46,18 +46,22 @@ stage_b:
 
 stage_c:
   class_path: TaskAwareStage
-  model: {alpha: 0.8, task_scale: 50, class_balance: 0.5, learning_rate: 1e-3, identity_weight: 0}
-  data: {batch_size: 4}
-  trainer: {max_steps: 2000}
+  model: {alpha: 0.8, task_scale: 50, class_balance: 0.6, learning_rate: 1e-3, identity_weight: 0}
+  data:
+    batch_size: 4
+    augmentation: &for_few_labels {zoom: 2, colour: 0.5}
+  trainer: {max_steps: 4500}
 
 baseline_scratch:
   class_path: BaselineStage
   kind: scratch
+  data: {augmentation: *for_few_labels}
   trainer: {max_steps: 1500}
 
 baseline_finetune:
   class_path: BaselineStage
   kind: finetune
+  data: {augmentation: *for_few_labels}
   trainer: {max_steps: 1500}
 
 baseline_oracle:

@@ -62,7 +62,7 @@ def data_table(recipe: Recipe) -> Table:
         with suppress(UserError):  # the plan has already failed if a stage needs this dataset
             dataset = recipe.dataset(name)
             counts = [(len(dataset.samples(s)), len(dataset.labelled(s))) for s in splits]
-            cells = (f"{n} images, {labels} labels" if n else "none" for n, labels in counts)
+            cells = (f"{n} ({labels} labels)" if n else "none" for n, labels in counts)
             table.add_row(name, *cells)
     return table
 

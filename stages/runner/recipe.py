@@ -15,16 +15,14 @@ from ...datamodules.dataset import Dataset
 from ...datamodules.formats import Format
 from ...datamodules.subsets import choose_labelled
 from ...networks.base import allow_classes
+from .class_paths import instantiate, parameters, resolve
 from .contract import Stage
 from .settings import (
     SettingError,
     Settings,
     check_keys,
     explaining_settings,
-    instantiate,
     merge,
-    parameters,
-    resolve,
 )
 
 SHIPPED = Path(__file__).parents[1] / "recipes"

@@ -92,6 +92,9 @@ class RunFolder:
         self._write_results()
 
     def _write_results(self) -> None:
+        order = {name: index for index, name in enumerate(self.recipe.stages)}
+        names = sorted(self.stages, key=lambda name: order.get(name.partition("/")[0], len(order)))
+        self.stages = {name: self.stages[name] for name in names}
         results = {"format": FORMAT, "recipe": self.recipe.name, "stages": self.stages}
         write_text(self.path / _RESULTS, json.dumps(results, indent=2) + "\n")
 
