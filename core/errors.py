@@ -53,10 +53,10 @@ def require(condition: bool, message: str) -> None:
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The remedy for an unknown name: its nearest neighbour, or else the choices."""
-    known = sorted(choices)
-    if close := get_close_matches(word, known, n=1):
-        return f"Did you mean {close[0]!r}?"
-    return f"Choose from: {abridge(known, 20)}."
+    known = {choice.casefold(): choice for choice in sorted(choices)}
+    if close := get_close_matches(word.casefold(), known, n=1):
+        return f"Did you mean {known[close[0]]!r}?"
+    return f"Choose from: {abridge(known.values(), 20)}."
 
 
 def abridge(items: Iterable[object], limit: int = 5) -> str:

@@ -55,7 +55,10 @@ class Recipe:
         merged = merge(*layers)
         general = [setting.name for setting in fields(General)]
         names = [k for k, v in merged.items() if isinstance(v, dict) and "class_path" in v]
-        check_keys(merged, [*general, *_FOR_EVERY_STAGE, *names], "")
+        try:
+            check_keys(merged, [*general, *_FOR_EVERY_STAGE, *names], "")
+        except SettingError as error:
+            raise SettingError(f"{error} A new stage needs a class_path.") from error
         for stage in names:
             require(
                 str(stage).isidentifier() and stage not in (*general, *_FOR_EVERY_STAGE),

@@ -36,6 +36,7 @@ def assert_refused(arguments, *phrases):
         ("smoke --stage_a.model.network.encoder=resnet81", ["'resnet81'", "Did you mean"]),
         ("smoke --stage_a.model.network.options.dept=3", ["dept"]),
         ("smoke --stage_c.class_path=TaskAware", ["'TaskAware'", "'TaskAwareStage'?"]),
+        ("smoke --datasets.source.class_path=idda", ["'idda'", "'IDDA'?"]),
         ("smoke --stage_c.model.alpha=1.5", ["stage_c", "alpha", "from 0 to 1"]),
         ("smoke --stage_c.model.alpha=-0.1", ["alpha", "from 0 to 1"]),
         ("smoke --stage_c.model.alpha=.nan", ["alpha", "from 0 to 1"]),
