@@ -35,9 +35,13 @@ stage_c:
   data: {batch_size: 2}
   trainer: {max_steps: 700}
 
-baseline_scratch: {class_path: BaselineStage, kind: scratch, model: {learning_rate: 3e-3}}
-baseline_finetune: {class_path: BaselineStage, kind: finetune, model: {learning_rate: 3e-3}}
-baseline_oracle: {class_path: BaselineStage, kind: oracle, model: {learning_rate: 3e-3}}
+baseline_scratch: &baseline
+  class_path: BaselineStage
+  kind: scratch
+  model: {learning_rate: 3e-3}
+  trainer: {max_steps: 1100}  # as long as stage c takes
+baseline_finetune: {<<: *baseline, kind: finetune}
+baseline_oracle: {<<: *baseline, kind: oracle}
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

@@ -99,7 +99,7 @@ class Recipe:
         """The stages that these names of stages and groups stand for. No name means all."""
         groups = self.general.groups
         stages = [stage for name in names or self.stages for stage in groups.get(name, [name])]
-        require(bool(stages), f"{self.name} has no stages. Give one an entry with a class_path.")
+        require(bool(self.stages), f"{self.name} has no stages. Add an entry with a class_path.")
         for stage in stages:
             self.stage(stage)
         return stages
