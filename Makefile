@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c baselines test lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c baselines cues fusion test lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-26s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,9 @@ stage-a stage-b stage-c: $(INSTALLED) ## Run one stage of RECIPE, and what it ne
 	$(BIN)/cuebridge run $(RECIPE) $(subst -,_,$@) $(ARGS)
 
 baselines: $(INSTALLED) ## Run RECIPE's from-scratch, fine-tuned and oracle baselines
+	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
+
+cues fusion: $(INSTALLED) ## Run RECIPE's cue study, or the late fusion of its experts
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 test: $(INSTALLED) ## Run the tests

@@ -1,8 +1,8 @@
 """Laying out a sample panel."""
 
-from typing import NamedTuple
-
+import cv2
 import numpy as np
+import torch
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from torch import Tensor
 
@@ -11,20 +11,16 @@ from ..core.labels import IGNORE, LabelSpace
 _TILE_HEIGHT, _GAP, _LINE = 192, 4, 24
 
 
-class Row(NamedTuple):
-    """One image's tiles. Images are `(3, H, W)` in [0, 1], and labels are masks or indices."""
-
-    input: Tensor
-    translation: Tensor | None
-    prediction: Tensor
-    truth: Tensor | None
+Row = dict[str, Tensor]
+"""One image's tiles by heading: `(3, H, W)` images and `(H, W)` shares, both in [0, 1], masks, and
+class indices."""
 
 
 def draw_panel(rows: list[Row], labels: LabelSpace) -> Image.Image:
     """A grid with a heading over each column and, under masks, a key to their colours."""
     font = ImageFont.load_default(15)
-    columns = [name for name in Row._fields if getattr(rows[0], name) is not None]
-    height, width = rows[0].input.shape[1:]
+    columns = list(rows[0])
+    height, width = rows[0]["input"].shape[1:]
     size = max(round(_TILE_HEIGHT * width / height), 96), _TILE_HEIGHT
     across, down = size[0] + _GAP, size[1] + _GAP
     width, bottom = len(columns) * across, _LINE + len(rows) * down
@@ -37,8 +33,10 @@ def draw_panel(rows: list[Row], labels: LabelSpace) -> Image.Image:
 
     for column, heading in enumerate(columns):
         draw.text((column * across + 2, 3), heading, "black", font)
+        if rows[0][heading].ndim == 2 and rows[0][heading].is_floating_point():
+            _draw_scale(panel, column * across + size[0], labels)
         for index, row in enumerate(rows):
-            content, left, top = getattr(row, heading), column * across, _LINE + index * down
+            content, left, top = row[heading], column * across, _LINE + index * down
             panel.paste(_tile(content, labels).resize(size, Image.Resampling.NEAREST), (left, top))
             if content.ndim == 0:
                 middle = left + size[0] / 2, top + size[1] / 2
@@ -50,11 +48,21 @@ def draw_panel(rows: list[Row], labels: LabelSpace) -> Image.Image:
     return panel
 
 
+def _draw_scale(panel: Image.Image, right: int, labels: LabelSpace) -> None:
+    """The colours of the shares from 0 to 1, at the end of a heading."""
+    panel.paste(_tile(torch.linspace(0, 1, 48).expand(12, -1), labels), (right - 60, 6))
+    for text, left in (("0", right - 69), ("1", right - 10)):
+        ImageDraw.Draw(panel).text((left, 5), text, "black", ImageFont.load_default(12))
+
+
 def _tile(content: Tensor, labels: LabelSpace) -> Image.Image:
     if content.ndim == 3:
         return Image.fromarray(content.clamp(0, 1).mul(255).byte().permute(1, 2, 0).numpy())
     if content.ndim == 0:
         return Image.new("RGB", (1, 1), labels.palette[int(content)])
+    if content.is_floating_point():
+        heat = cv2.applyColorMap(content.mul(255).byte().numpy(), cv2.COLORMAP_VIRIDIS)
+        return Image.fromarray(heat[..., ::-1])
     colours = np.zeros((IGNORE + 1, 3), np.uint8)
     colours[: len(labels)] = [ImageColor.getrgb(colour) for colour in labels.palette]
     return Image.fromarray(colours[content.numpy()])

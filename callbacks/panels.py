@@ -10,14 +10,17 @@ from lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
 from ..core.files import atomic_path
+from ..core.views import show_view
 from ..datamodules.dataset import Dataset
 from ..lightning_modules import ScoringModule
-from ..networks import Pipeline
+from ..networks import LateFusion, Pipeline
 from .panel_drawing import Row, draw_panel
 
 
 class SamplePanels(Callback):
     """Draws input, translation, prediction and truth for fixed validation images.
+
+    For a fusion it adds each expert's prediction and a heat map of its weight.
 
     Training writes `panels/<iteration>.png` at its start and after each tenth. Validating or
     testing writes `panel.png`. Without validation images, training images stand in, unlabelled.
@@ -64,10 +67,18 @@ class SamplePanels(Callback):
 
 @torch.no_grad()
 def _row(pipeline: Pipeline, image: Tensor, truth: Tensor) -> Row:
-    translation = pipeline.translate(image[None])
-    return Row(
-        image.cpu(),
-        None if pipeline.generator is None else translation[0].cpu(),
-        pipeline.network(translation).argmax(1)[0].cpu(),
-        truth if truth.numel() else None,
-    )
+    network, translation = pipeline.network, pipeline.translate(image[None])
+    row = {"input": image}
+    if pipeline.generator is not None:
+        row["translation"] = translation[0]
+    if isinstance(network, LateFusion):
+        classes, weights = network.opinions(translation)
+        names = list(network.experts)
+        row |= dict(zip(names, classes[0].argmax(1), strict=True))
+        row |= {f"weight of {name}": weights[0, index].exp() for index, name in enumerate(names)}
+    elif network.view != "rgb":
+        row["view"] = show_view(translation[0], network.view)
+    row["prediction"] = network(translation).argmax(1)[0]
+    if truth.numel():
+        row["truth"] = truth
+    return {heading: tile.cpu() for heading, tile in row.items()}

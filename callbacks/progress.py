@@ -1,32 +1,21 @@
-"""Progress over a whole run, with the time that remains."""
+"""Progress over a whole run."""
 
-import time
-from datetime import timedelta
 from typing import Any, cast
 
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import ProgressBar
-from rich import progress
-from rich.console import Console
 
+from ..core.progress import Meter
 from ..lightning_modules import ScoringModule
-
-_SECONDS_BETWEEN_LINES = 30
 
 
 class Progress(ProgressBar):
-    """A Rich bar on a terminal, and a line now and then in a log file."""
+    """Shows the iteration, the loss and the latest validation score."""
 
     def __init__(self, title: str) -> None:
         super().__init__()
         self.title = title
-        self._bar = progress.Progress(
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TextColumn("{task.fields[status]}", markup=False),
-            console=Console(highlight=False),
-        )
+        self._meter: Meter | None = None
         self._enabled, self._score = True, ""
 
     def disable(self) -> None:
@@ -36,28 +25,18 @@ class Progress(ProgressBar):
         self._enabled = True
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._first, self._started = trainer.global_step, time.monotonic()
-        self._updated = -float("inf")
-        self._task = self._bar.add_task(self.title, total=trainer.max_steps, status="")
-        if self._enabled and self._bar.console.is_terminal:
-            self._bar.start()
+        if self._enabled:
+            self._meter = Meter(self.title, trainer.max_steps, trainer.global_step)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
-        done, total, now = trainer.global_step, trainer.max_steps, time.monotonic()
-        pause = 0.2 if self._bar.live.is_started else _SECONDS_BETWEEN_LINES
-        is_due = now - self._updated >= pause or done == total
-        if not (self._enabled and is_due and done > self._first):
-            return
-        self._updated = now
-        left = (now - self._started) / (done - self._first) * (total - done)
-        status = f"{timedelta(seconds=round(left))} left"
-        if (loss := trainer.callback_metrics.get("train/loss")) is not None:
-            status += f"  loss {loss:.3f}"
-        self._bar.update(self._task, completed=done, status=status + self._score)
-        if not self._bar.live.is_started:
-            print(f"{self.title}  {done}/{total}  {status}{self._score}", flush=True)
+        def remark() -> str:
+            loss = trainer.callback_metrics.get("train/loss")
+            return ("" if loss is None else f"  loss {loss:.3f}") + self._score
+
+        if self._meter:
+            self._meter.update(trainer.global_step, remark)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = cast(ScoringModule, pl_module)
@@ -68,8 +47,8 @@ class Progress(ProgressBar):
         )
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if self._bar.live.is_started:
-            self._bar.stop()
+        if self._meter:
+            self._meter.close()
 
     def on_exception(
         self, trainer: Trainer, pl_module: LightningModule, exception: BaseException

@@ -18,14 +18,6 @@ class ScoreFile(Callback):
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.is_global_zero:
-            module = cast(ScoringModule, pl_module)
-            record = {
-                "classes": module.pipeline.labels.names,
-                "metrics": module.scores,
-                "confusion": {
-                    split: counts.tolist() for split, counts in module.confusions.items()
-                },
-            }
-            write_text(self.path, json.dumps(record))
+            write_text(self.path, json.dumps(cast(ScoringModule, pl_module).record()))
 
     on_test_end = on_validation_end

@@ -95,5 +95,5 @@ def _run(options: Namespace, overrides: list[str]) -> None:
     except WaitingForLabels as wait:
         console.out(f"Waiting for labels. {wait}")
         raise SystemExit(_WAITING_FOR_LABELS) from None
-    console.print(summary_table(folder.stages))
+    console.print(summary_table(folder.stages, set(recipe.layouts) - {"source"}))
     console.out(f"Checkpoints, logs and pictures are in {folder.path}")

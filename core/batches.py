@@ -1,5 +1,6 @@
 """What DataModules hand to LightningModules."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from torch import Tensor
@@ -33,6 +34,9 @@ class TrainingData(Protocol):
     batch_size: int
 
     def crop_size(self) -> tuple[int, int]: ...
+
+    def images(self, stream: str) -> Iterator[Tensor]:
+        """The stream's `(3, H, W)` images in [0, 1], with large ones thinned out."""
 
     def class_counts(self, stream: str) -> Tensor:
         """How often each class occurs in the labels that the stream trains on."""

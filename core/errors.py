@@ -51,6 +51,10 @@ def require(condition: bool, message: str) -> None:
         raise UserError(message)
 
 
+def warn(message: str) -> None:
+    print(f"cuebridge: warning: {message}", file=sys.stderr, flush=True)
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The remedy for an unknown name: its nearest neighbour, or else the choices."""
     known = {choice.casefold(): choice for choice in sorted(choices)}

@@ -1,5 +1,7 @@
 """Writing files so that nothing is half written and nothing is overwritten by accident."""
 
+import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +24,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def link_or_copy(source: Path, destination: Path) -> None:
+    with atomic_path(destination) as scratch:
+        try:
+            os.link(source, scratch)
+        except OSError:  # the two lie on different file systems
+            shutil.copy(source, scratch)
 
 
 def fresh_name() -> str:

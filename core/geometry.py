@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -48,6 +49,17 @@ def resize_images(images: Tensor, size: Sequence[int]) -> Tensor:
 def resize_mask(mask: Tensor, size: Sequence[int]) -> Tensor:
     """Resize an `(H, W)` mask. Plain `nearest` would shift it half a pixel off its image."""
     return F.interpolate(mask[None, None], tuple(size), mode="nearest-exact")[0, 0]
+
+
+def borders(mask: Tensor) -> Tensor:
+    """The pixels of an `(H, W)` mask that have another label beside, above or below them."""
+    across, down = mask[:, 1:] != mask[:, :-1], mask[1:] != mask[:-1]
+    found = torch.zeros_like(mask, dtype=torch.bool)
+    found[:, 1:] |= across
+    found[:, :-1] |= across
+    found[1:] |= down
+    found[:-1] |= down
+    return found
 
 
 def pad_to_multiple(images: Tensor, stride: int) -> Tensor:

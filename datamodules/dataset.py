@@ -18,6 +18,7 @@ from ..core.labels import IGNORE, LabelSpace
 from .formats import Format, MaskFormat, Sample
 from .formats.files import read_image
 
+SPLITS = ("train", "val", "test")
 _ILLEGAL = -1
 
 
@@ -30,7 +31,7 @@ class Dataset:
         self.name, self.layout, self.labels = name, layout, labels
         self.geometry = layout.geometry
         self.folder = layout.locate(data_root, cache_dir)
-        self._cache_dir = cache_dir
+        self.cache_dir = cache_dir
         self._splits: dict[str, list[Sample]] = {}
         self._indices = self._match_classes()
 
@@ -54,7 +55,7 @@ class Dataset:
         A classification image's path gives its class away, so it goes by its content.
         """
         if self.labels.task == "classification":
-            return DigestCache(self._cache_dir).of(sample.image for sample in samples)
+            return DigestCache(self.cache_dir).of(sample.image for sample in samples)
         return [sample.name for sample in samples]
 
     def labelled(self, split: str) -> list[Sample]:
@@ -64,9 +65,9 @@ class Dataset:
         """For each sample, a digest of everything that decides what `read` gives."""
         masks = [sample.label for sample in samples if isinstance(sample.label, Path)]
         paths = [sample.image for sample in samples] + masks
-        contents = dict(zip(paths, DigestCache(self._cache_dir).of(paths), strict=True))
+        contents = dict(zip(paths, DigestCache(self.cache_dir).of(paths), strict=True))
         geometry = asdict(self.geometry)
-        reading = digest_of([_mask_encoding(self.layout), self._lookup.tolist()]) if masks else None
+        reading = masks and digest_of([self._masks.mask_encoding(), self._lookup.tolist()])
 
         def label_identity(label: Path | str | None) -> Any:
             if isinstance(label, Path):
@@ -84,7 +85,7 @@ class Dataset:
         if isinstance(sample.label, Path):
             label = self._read_mask(sample.label)
             require(
-                label.shape == image.shape[1:],
+                label.shape == image.shape[1:] or self._masks.images_are_resized,
                 f"{sample.label} is {label.shape[1]}x{label.shape[0]}, but its image is "
                 f"{image.shape[2]}x{image.shape[1]}. Give both the same size.",
             )
@@ -94,7 +95,7 @@ class Dataset:
 
     def check(self, samples: Sequence[Sample]) -> None:
         """Raise for the first sample that cannot be read. Sound ones are remembered."""
-        record = self._cache_dir / "checked" / digest_of(self.identify(samples))
+        record = self.cache_dir / "checked" / digest_of(self.identify(samples))
         if not record.exists():
             with ThreadPoolExecutor(torch.get_num_threads()) as threads:
                 list(threads.map(lambda sample: self.read(sample)[1].shape, samples))
@@ -105,9 +106,13 @@ class Dataset:
             return torch.tensor(self._indices[sample.label])
         return torch.empty(0)
 
-    def _read_mask(self, path: Path) -> Tensor:
+    @property
+    def _masks(self) -> MaskFormat:
         assert isinstance(self.layout, MaskFormat)
-        ids = self.layout.read_ids(path)
+        return self.layout
+
+    def _read_mask(self, path: Path) -> Tensor:
+        ids = self._masks.read_ids(path)
         mask = self._lookup[ids.clamp(-1, len(self._lookup) - 1)]
         if mask.min() == _ILLEGAL:
             raise UserError(
@@ -119,9 +124,8 @@ class Dataset:
     @cached_property
     def _lookup(self) -> Tensor:
         """The class index of each id. The last entry stands for every id out of range."""
-        assert isinstance(self.layout, MaskFormat)
-        table = torch.full((max(self.layout.ids) + 2,), _ILLEGAL, dtype=torch.int16)
-        for mask_id, name in self.layout.ids.items():
+        table = torch.full((max(self._masks.ids) + 2,), _ILLEGAL, dtype=torch.int16)
+        for mask_id, name in self._masks.ids.items():
             table[mask_id] = self._indices.get(name or "", IGNORE)
         return table
 
@@ -147,10 +151,3 @@ class Dataset:
             f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
         )
         return {old: wanted.index(new) for old, new in renamed.items() if new in wanted}
-
-
-def _mask_encoding(layout: Format) -> list[str]:
-    """The reader's class, and any settings of its own that could change how it reads a mask."""
-    elsewhere = {"root", "geometry", "rename", *layout.not_about_masks}
-    settings = sorted((k, v) for k, v in vars(layout).items() if k not in elsewhere)
-    return [type(layout).__qualname__, repr(settings)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.files import atomic_path
@@ -20,21 +21,24 @@ class DecodedSamples:
     An array is `(H, W, 3)` bytes, with a mask as a fourth channel.
     """
 
-    def __init__(self, dataset: Dataset, samples: Sequence[Sample], cache_dir: Path) -> None:
+    def __init__(self, dataset: Dataset, samples: Sequence[Sample]) -> None:
         self.dataset, self.samples = dataset, samples
         self.digests = dataset.identify(samples)
-        self._folder = cache_dir / "decoded"
+        self._folder = dataset.cache_dir / "decoded"
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
         """`(3, H, W)` bytes and the label. Only the pixels that are used get read."""
-        self._decode(index)
-        array = torch.from_numpy(np.load(self._path(index), mmap_mode="c")).permute(2, 0, 1)
+        array = torch.from_numpy(self.array(index)).permute(2, 0, 1)
         if len(array) == 4:
             return array[:3], array[3]
         return array, self.dataset.image_label(self.samples[index])
+
+    def array(self, index: int) -> NDArray[np.uint8]:
+        self._decode(index)
+        return np.asarray(np.load(self._path(index), mmap_mode="c"))
 
     def fill_cache(self) -> None:
         """Decode whatever is new, which also finds faulty files before training does."""

@@ -1,5 +1,6 @@
 """The DataModule of every stage."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,8 @@ from .batching import RemainingBatches, ScoringBatches, TrainingBatches
 from .dataset import Dataset
 from .decoded import DecodedSamples
 from .formats import Format, Sample
+
+_THINNED_SIDE = 256
 
 
 @dataclass
@@ -92,6 +95,12 @@ class StreamsDataModule(LightningDataModule):
             return self.augmentation.crop
         sizes = [samples[0][0].shape[1:] for samples in self._decoded.values()]
         return min(height for height, _ in sizes), min(width for _, width in sizes)
+
+    def images(self, stream: str) -> Iterator[Tensor]:
+        samples = self._decoded[stream]
+        for image, _ in (samples[index] for index in range(len(samples))):
+            every = 1 + min(image.shape[1:]) // _THINNED_SIDE
+            yield image[:, ::every, ::every] / 255
 
     def class_counts(self, stream: str) -> Tensor:
         samples, classes = self._decoded[stream], len(self.labels)
@@ -191,7 +200,7 @@ class StreamsDataModule(LightningDataModule):
     @cached_property
     def _decoded(self) -> dict[str, DecodedSamples]:
         return {
-            name: DecodedSamples(self.dataset(stream.dataset), self._select(stream), self.cache_dir)
+            name: DecodedSamples(self.dataset(stream.dataset), self._select(stream))
             for name, stream in self.streams.items()
         }
 

@@ -28,7 +28,7 @@ def import_model(
 
 
 def _load_weights(network: ImportedNetwork, path: Path) -> None:
-    weights, wanted = _read_state_dict(path), network.model.state_dict()
+    weights, wanted = read_state_dict(path), network.model.state_dict()
     # DataParallel and LightningModules put the model's keys under a prefix such as `module.`.
     first = next(iter(wanted), "")
     prefixes = [key.removesuffix(first) for key in weights if f".{key}".endswith(f".{first}")]
@@ -49,7 +49,7 @@ def _load_weights(network: ImportedNetwork, path: Path) -> None:
         ) from error
 
 
-def _read_state_dict(path: Path) -> Mapping[str, Tensor]:
+def read_state_dict(path: Path) -> Mapping[str, Tensor]:
     if path.suffix == ".safetensors":
         try:
             return safetensors.torch.load_file(path)

@@ -1,13 +1,19 @@
 """One LightningModule per stage of the method."""
 
+from .colour import ColourModule
 from .cyclegan import CycleGANModule
+from .edges import EdgeModule
+from .influence import InfluenceModule
 from .scoring import ScoringModule
 from .supervised import SupervisedModule
 from .task_aware import TaskAwareModule
 from .training import TrainingModule
 
 __all__ = [
+    "ColourModule",
     "CycleGANModule",
+    "EdgeModule",
+    "InfluenceModule",
     "ScoringModule",
     "SupervisedModule",
     "TaskAwareModule",

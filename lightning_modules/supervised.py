@@ -1,4 +1,4 @@
-"""Stage a and the baselines: a network learns from labels."""
+"""A network learns from labels: stage a, the baselines, cue experts and the fusion gate."""
 
 import torch
 from torch import Tensor
@@ -23,6 +23,10 @@ class SupervisedModule(TrainingModule):
         learning_rate: Adam's rate at the start.
         class_balance: A class weighs its frequency to the power of minus this, from 0 (plain
             cross entropy) to 1 (every class counts the same).
+        weight_decay: AdamW's decay of all weights but biases and norms.
+        head_rate: The layers after the encoder learn this many times as fast.
+        warmup: The share of the run over which the rate first rises from nearly zero.
+        decay_power: The rate falls as the remaining share of the run to this power.
     """
 
     def __init__(
@@ -32,9 +36,20 @@ class SupervisedModule(TrainingModule):
         geometry: Geometry,
         learning_rate: float = 1e-3,
         class_balance: float = 0.5,
+        weight_decay: float = 0.0,
+        head_rate: float = 1.0,
+        warmup: float = 0.0,
+        decay_power: float = 0.9,
     ) -> None:
         super().__init__(Pipeline(network, labels, geometry), learning_rate)
         self.cross_entropy = CrossEntropy(labels, class_balance)
+        require(
+            min(weight_decay, head_rate, decay_power) >= 0,
+            "weight_decay, head_rate and decay_power must be 0 or more.",
+        )
+        require(0 <= warmup < 1, f"warmup is a share of the run, below 1, but is {warmup}.")
+        self.weight_decay, self.head_rate = weight_decay, head_rate
+        self.warmup, self.decay_power = warmup, decay_power
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
         images, labels = batch["labelled"]
@@ -45,7 +60,13 @@ class SupervisedModule(TrainingModule):
         return loss
 
     def decay(self, progress: float) -> float:
-        return (1 - progress) ** 0.9
+        if progress < self.warmup:
+            return max(progress / self.warmup, 1e-6)
+        return ((1 - progress) / (1 - self.warmup)) ** self.decay_power
+
+    def treatment(self, parameter: Tensor) -> tuple[float, float]:
+        in_head = parameter in set(self.pipeline.network.head_parameters())
+        return self.head_rate if in_head else 1, self.weight_decay if parameter.ndim > 1 else 0
 
     def check(self, data: TrainingData) -> None:
         smallest = self.pipeline.network.min_batch
@@ -56,6 +77,7 @@ class SupervisedModule(TrainingModule):
         )
 
     def prepare(self, data: TrainingData) -> None:
+        self.pipeline.network.measure(data.images("labelled"))
         self.cross_entropy.balance_for(data, "labelled")
         self._freeze_unused_parameters(data.crop_size())
 

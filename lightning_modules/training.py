@@ -1,6 +1,7 @@
 """What every trained stage shares: Adam on a schedule, and randomness that survives a resume."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -48,16 +49,27 @@ class TrainingModule(ScoringModule, ABC):
             self.prepare(data)
             self.train()  # networks come out of checkpoints in evaluation mode
 
+    def treatment(self, parameter: Tensor) -> tuple[float, float]:
+        """A parameter's learning rate, as a multiple of `learning_rate`, and its weight decay."""
+        return 1, 0
+
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        trainable = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        alike = defaultdict(list)
+        for parameter in self.parameters():
+            if parameter.requires_grad:
+                alike[self.treatment(parameter)].append(parameter)
+        groups = [
+            {"params": parameters, "rate_factor": factor, "weight_decay": decay}
+            for (factor, decay), parameters in alike.items()
+        ]
         # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
         fused = not self.trainer.gradient_clip_val
-        return torch.optim.Adam(trainable, self.learning_rate, self.betas, fused=fused)
+        return torch.optim.AdamW(groups, self.learning_rate, self.betas, fused=fused)
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         rate = self.learning_rate * self.decay(self.global_step / self.trainer.max_steps)
         for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["rate_factor"]
         self.log("train/learning_rate", rate)
 
         self.rng = np.random.default_rng([self._seed, batch_idx])

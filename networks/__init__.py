@@ -3,19 +3,25 @@
 from .classifier import Classifier
 from .cyclegan import CycleGAN
 from .discriminator import Discriminator
+from .fusion import LateFusion
 from .generator import Generator
+from .hed import EdgeDetector
 from .imported import ImportedNetwork
 from .network import Network
 from .pipeline import Pipeline
+from .pixelwise import PixelNetwork
 from .segmenter import Segmenter
 
 __all__ = [
     "Classifier",
     "CycleGAN",
     "Discriminator",
+    "EdgeDetector",
     "Generator",
     "ImportedNetwork",
+    "LateFusion",
     "Network",
     "Pipeline",
+    "PixelNetwork",
     "Segmenter",
 ]

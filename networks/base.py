@@ -48,16 +48,21 @@ def checkpoint_of(networks: Mapping[str, Rebuildable]) -> Checkpoint:
 
 def rebuild(spec: Spec, *, download: bool = False) -> Any:
     """Build an untrained network. Pretrained weights are fetched only if `download` is set."""
-    arguments = {
-        name: rebuild(value, download=download) if _is_spec(value) else value
-        for name, value in spec["init_args"].items()
-    }
+    arguments = _rebuild_within(spec["init_args"], download)
     cls = _resolve(spec["class_path"])
     if download or not arguments.get("pretrained"):
         return cls(**arguments)
     network = cls(**arguments | {"pretrained": False})
     network.init_args = arguments
     return network
+
+
+def _rebuild_within(value: Any, download: bool) -> Any:
+    if _is_spec(value):
+        return rebuild(value, download=download)
+    if isinstance(value, dict):
+        return {name: _rebuild_within(item, download) for name, item in value.items()}
+    return value
 
 
 def allow_classes(class_paths: Iterable[str]) -> None:
@@ -100,12 +105,13 @@ def _describe(value: Any) -> Any:
     cls = type(value)
     if cls in _RECORDS.values():
         return {"class_path": cls.__name__, "init_args": dataclasses.asdict(value)}
+    if isinstance(value, dict):
+        return {name: _describe(item) for name, item in value.items()}
     if not isinstance(value, Rebuildable):
         return value
     # Our own networks go by their public name, so that files can move without breaking checkpoints.
     module = __package__ if cls.__module__.startswith(f"{__package__}.") else cls.__module__
-    arguments = {name: _describe(argument) for name, argument in value.init_args.items()}
-    return {"class_path": f"{module}.{cls.__qualname__}", "init_args": arguments}
+    return {"class_path": f"{module}.{cls.__qualname__}", "init_args": _describe(value.init_args)}
 
 
 def _is_spec(value: Any) -> bool:

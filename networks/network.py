@@ -1,52 +1,91 @@
 """What every segmenter and classifier has in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..core.errors import require
 from ..core.geometry import pad_to_multiple, resize_images
 from ..core.labels import Task
+from ..core.views import CHANNELS, View, to_view
 from .base import Rebuildable
 
 Channels = tuple[float, float, float]
 IMAGENET_MEAN: Channels = (0.485, 0.456, 0.406)
 IMAGENET_STD: Channels = (0.229, 0.224, 0.225)
 
+_SMALLEST_STD = 1 / 255
+"""A channel may be constant, as hue is in grey images."""
+
 
 class Network(Rebuildable, ABC):
     """Maps `(N, 3, H, W)` RGB images in [0, 1], of any size, to logits.
 
     The logits are `(N, classes, H, W)` for segmentation and `(N, classes)` for classification.
+    Without `mean` and `std`, both are measured on the training images and kept with the weights.
     """
 
     mean: Tensor
     std: Tensor
+    is_measured: Tensor
     stride = 1
     """`logits` is given images whose sides are multiples of this."""
     min_batch = 1
     """The smallest batch on which it can train."""
 
-    def __init__(self, task: Task, classes: int, mean: Channels, std: Channels) -> None:
+    def __init__(
+        self,
+        task: Task,
+        classes: int,
+        mean: Channels | None,
+        std: Channels | None,
+        view: View = "rgb",
+    ) -> None:
         super().__init__()
-        require(min(std) > 0, f"Every value of std must be above 0, but std is {list(std)}.")
-        self.task, self.classes, self.frozen = task, classes, False
-        self.register_buffer("mean", torch.tensor(mean).view(3, 1, 1), persistent=False)
-        self.register_buffer("std", torch.tensor(std).view(3, 1, 1), persistent=False)
+        require((mean is None) == (std is None), "Give both mean and std, or set both to null.")
+        require(view == "rgb" or mean is None, f"With view: {view}, set mean and std to null.")
+        require(not std or min(std) > 0, f"Every value of std must be above 0, but std is {std}.")
+        self.task, self.classes, self.view, self.frozen = task, classes, view, False
+        zeros, kept = [0.0] * CHANNELS[view], mean is None
+        self.register_buffer("mean", torch.tensor(mean or zeros).view(-1, 1, 1), kept)
+        self.register_buffer("std", torch.tensor(std or [1.0] * len(zeros)).view(-1, 1, 1), kept)
+        self.register_buffer("is_measured", torch.tensor(not kept), kept)
 
     @abstractmethod
     def logits(self, normalised: Tensor) -> Tensor:
         """The network proper. A segmenter may answer at a lower resolution."""
 
     def forward(self, images: Tensor) -> Tensor:
-        padded = pad_to_multiple((images - self.mean) / self.std, self.stride)
+        padded = self.normalise(images)
         logits = self.logits(padded)
         if self.task == "classification":
             return logits
         height, width = images.shape[-2:]
         return resize_images(logits, padded.shape[-2:])[..., :height, :width]
+
+    def normalise(self, images: Tensor) -> Tensor:
+        """What `logits` is given: the view, standardised and padded."""
+        return pad_to_multiple((to_view(images, self.view) - self.mean) / self.std, self.stride)
+
+    def measure(self, images: Iterable[Tensor]) -> None:
+        """Take mean and std from these `(3, H, W)` images, unless they are known."""
+        if self.is_measured:
+            return
+        moments = torch.zeros(3, len(self.mean), dtype=torch.float64)
+        for image in images:
+            values = to_view(image, self.view).flatten(1).double()
+            moments += torch.stack([(values**power).sum(1) for power in range(3)])
+        _, mean, square = moments / moments[0]
+        self.mean.copy_(mean.view_as(self.mean))
+        self.std.copy_((square - mean**2).clamp(min=_SMALLEST_STD**2).sqrt().view_as(self.std))
+        self.is_measured.fill_(True)
+
+    def head_parameters(self) -> Iterable[nn.Parameter]:
+        """Those that follow the encoder, if the network has one."""
+        return ()
 
     def freeze(self) -> Self:
         """Fix weights and batch-norm statistics for good. Gradients still reach the input."""

@@ -1,13 +1,16 @@
 """Segmenters from segmentation-models-pytorch."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import segmentation_models_pytorch as smp
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..core.errors import UserError, require, suggest
+from ..core.views import CHANNELS, View
 from .network import IMAGENET_MEAN, IMAGENET_STD, Channels, Network
+from .tiling import slide
 
 # These pool to one value per channel before a batch norm.
 _NEED_TWO_IMAGES = {"deeplabv3", "deeplabv3plus", "pan", "upernet"}
@@ -24,8 +27,10 @@ class Segmenter(Network):
         encoder: One of the library's encoders, or `tu-` and the name of a timm model.
         pretrained: Start the encoder from ImageNet weights, which are downloaded.
         options: Further arguments of the architecture, such as `decoder_channels`.
-        mean: Subtracted from RGB values in [0, 1].
+        mean: Subtracted from RGB values in [0, 1]. With `null`, the training images' own.
         std: Divides them after that.
+        view: The part of the colour that it sees.
+        window: Size and stride of a sliding window. By default it predicts whole images.
     """
 
     def __init__(
@@ -35,10 +40,17 @@ class Segmenter(Network):
         encoder: str = "resnet101",
         pretrained: bool = False,
         options: dict[str, Any] | None = None,
-        mean: Channels = IMAGENET_MEAN,
-        std: Channels = IMAGENET_STD,
+        mean: Channels | None = IMAGENET_MEAN,
+        std: Channels | None = IMAGENET_STD,
+        view: View = "rgb",
+        window: tuple[int, int] | None = None,
     ) -> None:
-        super().__init__("segmentation", classes, mean, std)
+        super().__init__("segmentation", classes, mean, std, view)
+        require(
+            window is None or 1 <= window[1] <= window[0],
+            f"window is {window}. Give [size, stride], with a stride from 1 to the size.",
+        )
+        self.window = window
         architecture = architecture.lower()
         architectures, encoders = smp.MODEL_ARCHITECTURES_MAPPING, smp.encoders.get_encoder_names()
         require(
@@ -52,7 +64,7 @@ class Segmenter(Network):
         weights = "imagenet" if pretrained else None
         try:
             model = smp.create_model(
-                architecture, encoder, weights, classes=classes, **options or {}
+                architecture, encoder, weights, CHANNELS[view], classes, **options or {}
             )
         except (RuntimeError, TypeError, ValueError) as error:
             raise UserError(f"Cannot build {architecture} on {encoder}: {error}") from error
@@ -60,6 +72,14 @@ class Segmenter(Network):
         self.model = model.to(memory_format=torch.channels_last)
         self.stride = _STRIDES.get(architecture, model.encoder.output_stride)
         self.min_batch = 2 if architecture in _NEED_TWO_IMAGES else 1
+
+    def forward(self, images: Tensor) -> Tensor:
+        if self.training or self.window is None:
+            return super().forward(images)
+        return slide(super().forward, images, self.classes, *self.window)
+
+    def head_parameters(self) -> Iterable[nn.Parameter]:
+        return [*self.model.decoder.parameters(), *self.model.segmentation_head.parameters()]
 
     def logits(self, normalised: Tensor) -> Tensor:
         return self.model(normalised.contiguous(memory_format=torch.channels_last))

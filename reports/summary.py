@@ -1,6 +1,8 @@
 """The table that closes a run."""
 
-from collections.abc import Mapping
+import re
+import statistics
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -11,25 +13,39 @@ from rich.text import Text
 _HEADLINES = {"miou": "mIoU", "accuracy": "accuracy"}
 
 
-def summary_table(stages: Mapping[str, Any]) -> Table:
-    """Each stage's headline metric, in percent, from the `stages` of a `results.json`."""
-    keys = list(dict.fromkeys(key for entry in stages.values() for key in entry["metrics"]))
+def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table:
+    """Each stage's headline metric on these datasets, in percent, with a row for all its seeds.
+
+    `stages` is that entry of a `results.json`.
+    """
+    keys = dict.fromkeys(key for entry in stages.values() for key in entry["metrics"])
     metric = next((m for m in _HEADLINES if any(key.endswith(f"/{m}") for key in keys)), "miou")
     shown = [
-        key for key in keys if key.split("/")[2:] == [metric] and not key.startswith("source/")
+        key for key in keys if key.split("/")[2:] == [metric] and key.split("/")[0] in datasets
     ]
 
     table = Table("stage", "", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    if not shown:
-        table.caption = "No scores: the target has no labelled val or test split."
+    if not shown and any("checkpoint" in entry for entry in stages.values()):
+        table.caption = "No scores on the target's val or test split."
     for key in shown:
         heading = key.rpartition("/")[0].removeprefix("target/")
         table.add_column(Text(f"{heading}\n{_HEADLINES[metric]}"), justify="right", no_wrap=True)
     table.add_column("time", justify="right", no_wrap=True)
     table.columns[0].no_wrap = True
+
+    rows: dict[str, list[Any]] = {}
     for name, entry in stages.items():
-        scores = (entry["metrics"].get(key) for key in shown)
-        took = "reused" if entry["reused"] else str(timedelta(seconds=round(entry["seconds"])))
-        cells = ["" if score is None else f"{100 * score:.1f}" for score in scores]
-        table.add_row(Text(name), Text(entry["title"]), *cells, took)
+        rows.setdefault(re.sub(r"/seed\d+$", "", name), []).append(entry)
+    for name, seeds in rows.items():
+        seconds = [entry["seconds"] for entry in seeds if not entry["reused"]]
+        took = str(timedelta(seconds=round(sum(seconds)))) if seconds else "reused"
+        cells = [
+            _spread([e["metrics"][key] for e in seeds if key in e["metrics"]]) for key in shown
+        ]
+        table.add_row(Text(name), Text(seeds[0]["title"]), *cells, took)
     return table
+
+
+def _spread(scores: list[float]) -> str:
+    mean = f"{100 * statistics.fmean(scores):.1f}" if scores else ""
+    return f"{mean} ± {100 * statistics.stdev(scores):.1f}" if len(scores) > 1 else mean

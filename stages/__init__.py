@@ -1,6 +1,15 @@
 """One definition per stage of the method, and the runner that chains them."""
 
 from .baseline import BaselineStage
+from .cues import (
+    ComparisonStage,
+    CueStudyStage,
+    DiffusionStage,
+    EdgeDetectorStage,
+    EdgeMapStage,
+    FusionStage,
+    TextureStage,
+)
 from .cyclegan import CycleGANStage
 from .expert import ExpertStage
 from .runner.contract import File, Job, Product, Stage, WaitingForLabels, Work
@@ -9,13 +18,20 @@ from .training import TrainingStage
 
 __all__ = [
     "BaselineStage",
+    "ComparisonStage",
+    "CueStudyStage",
     "CycleGANStage",
+    "DiffusionStage",
+    "EdgeDetectorStage",
+    "EdgeMapStage",
     "ExpertStage",
     "File",
+    "FusionStage",
     "Job",
     "Product",
     "Stage",
     "TaskAwareStage",
+    "TextureStage",
     "TrainingStage",
     "WaitingForLabels",
     "Work",

@@ -22,7 +22,7 @@ from ..core.checkpoint import Checkpoint, read_tensors
 from ..core.errors import require, unwrapping_user_errors
 from ..core.files import fresh_name, write_text
 from ..datamodules import StreamsDataModule
-from ..lightning_modules import ScoringModule
+from ..lightning_modules import ScoringModule, TrainingModule
 from .checks import check_pairing, check_settings
 from .process import cluster_environment, keep_freed_memory, quieten_lightning, share_cores
 from .runner.settings import explaining_settings
@@ -145,7 +145,7 @@ class StageCLI(LightningCLI):
 
     def _load_weights(self, ckpt_path: str | None) -> None:
         """Without `--ckpt_path`, plain LightningCLI would score the weights before training."""
-        if type(self.model) is ScoringModule and not ckpt_path:
+        if not isinstance(self.model, TrainingModule) and not ckpt_path:
             return
         configs = self.config[str(self.subcommand)].config or []
         beside = [Path(config.absolute).with_name(MODEL) for config in configs]

@@ -28,7 +28,7 @@ from .lightning_cli import (
 from .runner.class_paths import expand, expand_arguments, instantiate
 from .runner.contract import File, Job, Launch
 from .runner.launch import check_nodes
-from .runner.settings import Settings, explaining_settings, merge
+from .runner.settings import Settings, explaining_settings, merge, substitute
 
 PLACEMENT = ("accelerator", "devices", "num_nodes", "strategy")
 """The Trainer's settings that say where a job runs."""
@@ -57,7 +57,7 @@ class LightningJob(Job, ABC):
     def __init__(self, config: Settings) -> None:
         # Parsing is slow, and paths differ between the plan and the run. Placeholders do not.
         self._files: dict[str, File] = {}
-        config = _substitute(config, self._placeholder)
+        config = substitute(config, self._placeholder)
         config["trainer"] = expand_arguments(config["trainer"], Trainer, "trainer")
         config["model"] = expand(config["model"], ScoringModule, "model")
         config["data"] = expand(config["data"], StreamsDataModule, "data")
@@ -66,7 +66,7 @@ class LightningJob(Job, ABC):
     def config(self, describe: Callable[[File], str] = lambda file: str(file.path)) -> Settings:
         """The config with our defaults filled in, and each file as `describe` gives it."""
         described = {placeholder: describe(file) for placeholder, file in self._files.items()}
-        return _substitute(self._config, lambda leaf: described.get(leaf, leaf))
+        return substitute(self._config, lambda leaf: described.get(leaf, leaf))
 
     @cached_property
     def data(self) -> StreamsDataModule:
@@ -143,7 +143,7 @@ class Train(LightningJob):
 
 class Score(LightningJob):
     verb, command, config_name, outputs = "score", "test", "score.yaml", (SCORES,)
-    incidental = True
+    version, incidental = 2, True
 
     def identity(self) -> Settings:
         return {
@@ -183,12 +183,3 @@ def _with_defaults(config: str) -> Settings:
         key: value for key, value in full["trainer"].items() if value != defaults[key]
     }
     return full
-
-
-def _substitute(value: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy of nested settings, with `change` applied to each leaf."""
-    if isinstance(value, dict):
-        return {key: _substitute(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_substitute(item, change) for item in value]
-    return change(value)

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..callbacks import Keep
+from ..core.labels import LabelSpace
 from ..datamodules import Stream
+from ..datamodules.formats import Format
 from .checkpoint_jobs import Adopt
 from .lightning_cli import MODEL, SCORES
 from .lightning_jobs import PLACEMENT, Score, Train
+from .runner.class_paths import instantiate
 from .runner.contract import File, Product, Stage, Work
 from .runner.settings import SettingError, Settings, merge
 
@@ -36,6 +39,8 @@ class TrainingStage(Stage):
     """The dataset whose images the checkpoint is trained for."""
     translates: ClassVar[bool] = False
     """Whether the checkpoint has a generator."""
+    scorer: ClassVar[str] = "ScoringModule"
+    """The `class_path` of the module that scores the checkpoint."""
 
     def __init__(
         self,
@@ -55,15 +60,30 @@ class TrainingStage(Stage):
     def train(self, work: Work) -> File:
         """Make the checkpoint, usually by `fit`."""
 
+    def labels(self, work: Work) -> LabelSpace:
+        return work.recipe.labels
+
+    def seed(self, work: Work) -> int:
+        return work.recipe.general.seed
+
+    def own_datasets(self, work: Work) -> dict[str, Settings]:
+        """Datasets that this stage has beside the recipe's."""
+        return {}
+
+    def scored_datasets(self, work: Work) -> list[str]:
+        return [name for name in work.recipe.layouts if name != "source" or name == self.domain]
+
     def build(self, work: Work) -> Product:
         checkpoint = self.trained(work)
-        return Product(checkpoint, metrics=self.score(work, checkpoint))
+        scores = self.score(work, checkpoint)
+        metrics = json.loads(scores.read_text())["metrics"] if scores and scores.digest else {}
+        return Product(checkpoint, metrics=metrics, scores=scores)
 
     def trained(self, work: Work) -> File:
         if self.checkpoint is None:
             return self.train(work)
         path = Path(self.checkpoint).expanduser()
-        return work.do(Adopt(path, work.recipe.labels, translates=self.translates)) / MODEL
+        return work.do(Adopt(path, self.labels(work), translates=self.translates)) / MODEL
 
     def fit(self, work: Work, model: Settings, streams: Mapping[str, Stream]) -> File:
         """Train the module that `model` describes, with the user's settings laid over it."""
@@ -72,16 +92,15 @@ class TrainingStage(Stage):
         for stream in streams.values():
             if stream.only is not None:
                 work.note("labelled.txt", "".join(f"{name}\n" for name in stream.only))
-        data = work.recipe.data_settings([self.domain, *(s.dataset for s in streams.values())]) | {
-            "domain": self.domain,
+        data = self._data_settings(work, [stream.dataset for stream in streams.values()]) | {
             "streams": {name: asdict(stream) for name, stream in streams.items()},
             "validate_on": [f"{self.domain}/val"],
             "test_on": [f"{self.domain}/test"],
         }
-        geometry = work.recipe.layouts[self.domain].geometry
+        geometry = instantiate(Format, data["datasets"][self.domain], self.domain).geometry
         model = model | {"labels": data["labels"], "geometry": asdict(geometry)}
         config = {
-            "seed_everything": work.recipe.general.seed,
+            "seed_everything": self.seed(work),
             "keep": self.keep,
             "resume_seconds": self.resume_seconds,
             "trainer": self.trainer,
@@ -90,26 +109,36 @@ class TrainingStage(Stage):
         }
         return work.do(Train(config)) / MODEL
 
-    def score(self, work: Work, checkpoint: File) -> dict[str, float]:
+    def score(self, work: Work, checkpoint: File) -> File | None:
         """A job of its own, so that new validation or test labels retrain nothing."""
-        datasets = [name for name in work.recipe.layouts if name != "source" or name == self.domain]
-        data = work.recipe.data_settings(datasets) | {
+        datasets = self.scored_datasets(work)
+        data = self._data_settings(work, datasets) | {
+            "domain": "target" if "target" in datasets else self.domain,
             "test_on": [f"{name}/{split}" for name in datasets for split in ("val", "test")],
             "workers": self.data.get("workers"),
         }
         pipeline = loader("load_pipeline", checkpoint=checkpoint)
-        subsets = work.recipe.general.class_subsets
+        has_subsets = self.labels(work) == work.recipe.labels
+        subsets = work.recipe.general.class_subsets if has_subsets else {}
         job = Score(
             {
                 "trainer": {key: self.trainer[key] for key in PLACEMENT if key in self.trainer},
-                "model": {"class_path": "ScoringModule", "pipeline": pipeline, "subsets": subsets},
+                "model": {"class_path": self.scorer, "pipeline": pipeline, "subsets": subsets},
                 "data": data,
             }
         )
-        if not job.data.scored(job.data.test_on):
-            return {}
-        scores = work.do(job) / SCORES
-        return json.loads(scores.read_text())["metrics"] if scores.digest else {}
+        return work.do(job) / SCORES if job.data.scored(job.data.test_on) else None
+
+    def _data_settings(self, work: Work, datasets: list[str]) -> Settings:
+        recipe, own = work.recipe, self.own_datasets(work)
+        return {
+            "class_path": "StreamsDataModule",
+            "labels": asdict(self.labels(work)),
+            "datasets": {n: own.get(n) or recipe.entry(n) for n in (self.domain, *datasets)},
+            "domain": self.domain,
+            "data_root": str(recipe.data_root),
+            "cache_dir": str(recipe.cache_dir),
+        }
 
 
 def checkpoint_from(work: Work, stage: str) -> File:

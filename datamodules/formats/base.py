@@ -75,11 +75,19 @@ class MaskFormat(Format):
     """A segmentation dataset whose masks hold one id per pixel."""
 
     task = "segmentation"
-    ids: ClassVar[Mapping[int, str | None]]
+    ids: Mapping[int, str | None]
     """The class of every legal id. `None` is void."""
+    images_are_resized: ClassVar[bool] = False
+    """Whether the image files are at the working resolution, and so differ from their masks."""
 
     def class_names(self, folder: Path) -> list[str]:
         return [name for name in dict.fromkeys(self.ids.values()) if name is not None]
 
     def read_ids(self, mask: Path) -> Tensor:
         return read_ids(mask)
+
+    def mask_encoding(self) -> list[str]:
+        """The reader's class, and any settings of its own that could change how it reads a mask."""
+        elsewhere = {"root", "geometry", "rename", *self.not_about_masks}
+        settings = sorted((k, v) for k, v in vars(self).items() if k not in elsewhere)
+        return [type(self).__qualname__, repr(settings)]

@@ -1,24 +1,31 @@
-"""Finding and decoding image files."""
+"""Finding, decoding and writing image files."""
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from torch import Tensor
 
 from ...core.errors import UserError, require
+from ...core.files import atomic_path
 
 _IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 
 
-def images_by_stem(folder: Path) -> dict[str, Path]:
-    """The images in a folder, in order of their stems. A missing folder has none."""
+def images_by_stem(folder: Path, *, recursive: bool = False) -> dict[str, Path]:
+    """A folder's images in order, by their path within it, less the suffix. It may be missing."""
     images: dict[str, Path] = {}
-    for path in sorted(folder.glob("[!.]*"), key=lambda path: (path.stem, path.suffix)):
-        if path.suffix.lower() in _IMAGE_SUFFIXES and images.setdefault(path.stem, path) != path:
-            raise UserError(f"{images[path.stem]} and {path.name} share a name. Remove one.")
-    return images
+    for path in sorted(folder.glob("[!.]*")):
+        if path.suffix.lower() in _IMAGE_SUFFIXES:
+            if images.setdefault(path.stem, path) != path:
+                raise UserError(f"{images[path.stem]} and {path.name} share a name. Remove one.")
+        elif recursive and path.is_dir():
+            inner = images_by_stem(path, recursive=True)
+            images |= {f"{path.name}/{name}": image for name, image in inner.items()}
+    return dict(sorted(images.items()))
 
 
 def read_image(path: Path) -> Tensor:
@@ -40,6 +47,21 @@ def read_ids(path: Path) -> Tensor:
         )
         ids = ids[..., 0]
     return torch.from_numpy(ids.astype(np.int32))
+
+
+def read_red(path: Path) -> Tensor:
+    """`(H, W)` ids from the red channel of an image whose green and blue are empty."""
+    pixels = np.array(_decode(path))
+    if pixels.ndim == 3 and pixels.shape[2] >= 3 and not pixels[..., 1:3].any():
+        return torch.from_numpy(pixels[..., 0].astype(np.int32))
+    return read_ids(path)
+
+
+def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
+    """Write `(H, W)` grey or `(H, W, 3)` RGB bytes. OpenCV's encoder is much faster than Pillow's."""
+    stored = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(cv2.imencode(".png", stored)[1].data)
 
 
 def _decode(path: Path) -> Image.Image:

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ...core.digests import digest_of
 from ...core.errors import require
-from ...core.files import atomic_path
 from ..world import CLASSES, VERSION, LookName, render_street
 from .base import MaskFormat, Sample
+from .files import write_png
 
 
 class StreetWorld(MaskFormat):
@@ -54,6 +53,5 @@ class StreetWorld(MaskFormat):
         if not all(path.exists() for path in paths):
             rng = np.random.default_rng(int(digest_of([self.seed, self.look, name]), 16))
             for path, pixels in zip(paths, render_street(self.look, self.size, rng), strict=True):
-                with atomic_path(path) as scratch:
-                    Image.fromarray(pixels).save(scratch, compress_level=1)
+                write_png(path, pixels)
         return Sample(name, *paths)

@@ -6,9 +6,9 @@ Within a look, several classes share colours and patterns, so that neither alone
 from dataclasses import dataclass
 from typing import Literal
 
-from .patterns import Pattern, bricks, clouds, grain, plain, stripes, tiles, windows
+from .patterns import Pattern, bricks, checks, clouds, grain, plain, stripes, tiles, windows
 
-LookName = Literal["simulator", "camera"]
+LookName = Literal["simulator", "camera", "textureless"]
 
 
 @dataclass(frozen=True)
@@ -88,3 +88,11 @@ LOOKS: dict[LookName, Look] = {
         noise=0.02,
     ),
 }
+
+# As in a game engine without materials, everything but the sky wears the same grey checks.
+LOOKS["textureless"] = Look(
+    dict.fromkeys(LOOKS["simulator"].materials, Material("606060", checks, 0.5, 0.08))
+    | {"sky": Material("e0e0e0")},
+    shading=0.45,
+    haze=0.025,
+)

@@ -19,6 +19,10 @@ def stripes(u: Field, v: Field) -> Field:
     return np.sign(np.sin(2 * np.pi * v))
 
 
+def checks(u: Field, v: Field) -> Field:
+    return (np.floor(u) + np.floor(v)) % 2 * 2 - 1
+
+
 def tiles(u: Field, v: Field) -> Field:
     return np.where((u % 1 < 0.15) | (v % 1 < 0.15), -1.0, 0.2)
 

@@ -1,5 +1,13 @@
-"""Metrics that are exact under any batch split and any number of ranks."""
+"""Metrics that are pooled over a whole split."""
 
 from .confusion import ConfusionMatrix, class_scores
+from .influence import BORDER_DISTANCES, Influence
+from .likelihood import NegativeLogLikelihood
 
-__all__ = ["ConfusionMatrix", "class_scores"]
+__all__ = [
+    "BORDER_DISTANCES",
+    "ConfusionMatrix",
+    "Influence",
+    "NegativeLogLikelihood",
+    "class_scores",
+]

@@ -12,7 +12,7 @@ data:
 stage_a:
   class_path: ExpertStage
   model:
-    network:
+    network: &small
       architecture: unet
       encoder: tu-test_resnet
       options: {encoder_depth: 3, decoder_channels: [16, 8, 8]}
@@ -32,6 +32,24 @@ stage_c:
 baseline_scratch: {class_path: BaselineStage, kind: scratch}
 baseline_finetune: {class_path: BaselineStage, kind: finetune}
 baseline_oracle: {class_path: BaselineStage, kind: oracle}
+
+eed: {class_path: DiffusionStage, steps: 16}
+texture: {class_path: TextureStage, mosaics: {cells: 6, min_area: 4}}
+hed:
+  class_path: EdgeDetectorStage
+  model:
+    network: {trunk: test_resnet, stages: 3, pretrained: false}
+edge_maps: {class_path: EdgeMapStage}
+
+cues:
+  class_path: CueStudyStage
+  cues: [RGB, TRGB, SRGB, SHED]
+  model: {network: *small}
+  colour:
+    network: {widths: [16, 8]}
+  textureless: {class_path: StreetWorld, look: textureless, train: 8, val: 3, test: 5, size: [32, 48]}
+
+fusion: {class_path: FusionStage}
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

@@ -39,10 +39,13 @@ class File:
             raise Unfinished
         return self.digest
 
-    def read_text(self) -> str:
-        """Read a result. If it is yet to come, the stage's plan ends here."""
+    def known_path(self) -> Path:
+        """Where a result lies. If it is yet to come, the stage's plan ends here."""
         self.known_digest()
-        return self.path.read_text(encoding="utf-8")
+        return self.path
+
+    def read_text(self) -> str:
+        return self.known_path().read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,14 @@ class Product:
     dataset: File | None = None
     table: File | None = None
     metrics: Mapping[str, float] = field(default_factory=dict)
+    scores: File | None = None
+    """The whole record of the scoring that gave the metrics."""
+    reader: dict[str, Any] | None = None
+    """An entry for a DataModule's `datasets` that reads the dataset."""
+
+    def known_scores(self) -> File:
+        assert self.scores is not None, "the stage had labels to be scored on"
+        return self.scores
 
 
 class Launch(Protocol):
@@ -118,8 +129,8 @@ class Work(Protocol):
     def do(self, job: Job) -> Output:
         """The job's output, from the store if it is there."""
 
-    def member(self, name: str, stage: "Stage") -> Product:
-        """Run a further stage, listed as `<this stage>/<name>`."""
+    def member(self, name: str, stage: "Stage", of: str | None = None) -> Product:
+        """Run a further stage, listed as `<of>/<name>`. By default it is a member of this one."""
 
     def note(self, name: str, text: str) -> None:
         """Put a text file into the stage's part of the run folder."""

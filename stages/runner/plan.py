@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Table
 
 from ...core.errors import UserError
+from ...datamodules.dataset import SPLITS
 from .contract import Job, Output, Unfinished, WaitingForLabels
 from .recipe import Recipe
 from .settings import SettingError
@@ -50,18 +51,18 @@ def plan_table(visits: Iterable[Visit], store: Store) -> Table:
                 actions.append("resume" if begun else step.job.verb)
         if visit.product is None:
             actions.append("wait for labels" if visit.waiting else "more, once results are known")
-        table.add_row(visit.name, ", ".join(visit.inputs), ", ".join(actions))
+        needs = [name for name in visit.inputs if not name.startswith(f"{visit.name}/")]
+        table.add_row(visit.name, ", ".join(needs), ", ".join(actions))
     return table
 
 
 def data_table(recipe: Recipe) -> Table:
     """What each split holds, so that a misnamed folder or mask shows before training."""
-    splits = ("train", "val", "test")
-    table = Table("dataset", *splits, box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table("dataset", *SPLITS, box=box.SIMPLE_HEAD, pad_edge=False)
     for name in recipe.layouts:
         with suppress(UserError):  # the plan has already failed if a stage needs this dataset
             dataset = recipe.dataset(name)
-            counts = [(len(dataset.samples(s)), len(dataset.labelled(s))) for s in splits]
+            counts = [(len(dataset.samples(s)), len(dataset.labelled(s))) for s in SPLITS]
             cells = (f"{n} ({labels} labels)" if n else "none" for n, labels in counts)
             table.add_row(name, *cells)
     return table

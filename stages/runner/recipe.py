@@ -76,6 +76,7 @@ class Recipe:
             dataset: instantiate(Format, settings, f"datasets.{dataset}")
             for dataset, settings in self.general.datasets.items()
         }
+        self._datasets: dict[str, Dataset] = {}
 
     @classmethod
     def load(
@@ -107,7 +108,8 @@ class Recipe:
     @cached_property
     def labels(self) -> LabelSpace:
         """The classes of every stage. By default they are the target's own."""
-        target = self._layout("target")
+        self.entry("target")
+        target = self.layouts["target"]
         folder = target.locate(self.data_root, self.cache_dir)
         renamed = (target.rename.get(name, name) for name in target.class_names(folder))
         names = self.general.classes or [name for name in dict.fromkeys(renamed) if name]
@@ -126,28 +128,23 @@ class Recipe:
             return wish
         return choose_labelled(self.dataset("target"), wish, self.general.seed)
 
-    def dataset(self, name: str) -> Dataset:
-        return Dataset(name, self._layout(name), self.labels, self.data_root, self.cache_dir)
+    def entry(self, name: str) -> Settings:
+        """A dataset's settings."""
+        require(name in self.layouts, f"{self.name} needs an entry datasets.{name}. Add one.")
+        return self.general.datasets[name]
 
-    def data_settings(self, datasets: Iterable[str]) -> Settings:
-        """What a DataModule needs to read these datasets."""
-        for name in (names := list(dict.fromkeys(datasets))):
-            self._layout(name)
-        return {
-            "class_path": "StreamsDataModule",
-            "labels": asdict(self.labels),
-            "datasets": {name: self.general.datasets[name] for name in names},
-            "data_root": str(self.data_root),
-            "cache_dir": str(self.cache_dir),
-        }
+    def dataset(self, name: str, entry: Settings | None = None) -> Dataset:
+        """One of the recipe's datasets, or the one that `entry` describes, in the recipe's classes."""
+        if entry is not None:
+            layout = instantiate(Format, entry, name)
+            return Dataset(name, layout, self.labels, self.data_root, self.cache_dir)
+        if name not in self._datasets:
+            self._datasets[name] = self.dataset(name, self.entry(name))
+        return self._datasets[name]
 
     def as_yaml(self) -> str:
         """A recipe file that gives this run with no override."""
         return to_yaml(asdict(self.general) | self._stage_settings)
-
-    def _layout(self, name: str) -> Format:
-        require(name in self.layouts, f"{self.name} needs an entry datasets.{name}. Add one.")
-        return self.layouts[name]
 
 
 def _read_layer(path: Path) -> Settings:

@@ -1,14 +1,12 @@
 """A run's own folder: each stage by name, the recipe as it ran, and `results.json`."""
 
 import json
-import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import UserError, require
-from ...core.files import atomic_path, fresh_name, write_text
+from ...core.files import atomic_path, fresh_name, link_or_copy, write_text
 from .recipe import Recipe
 from .walk import Visit
 
@@ -68,7 +66,7 @@ class RunFolder:
             notes |= step.job.notes()
         for name, source in files.items():
             if not (dataset and source.is_relative_to(dataset)):
-                _link_or_copy(source, folder / name)
+                link_or_copy(source, folder / name)
         for name, text in (notes | visit.notes).items():
             write_text(folder / name, text)
 
@@ -102,15 +100,7 @@ class RunFolder:
 def _link(source: Path, destination: Path) -> None:
     """A dataset stays in the store. Any other file outlives it."""
     if not source.is_dir():
-        _link_or_copy(source, destination)
+        link_or_copy(source, destination)
         return
     with atomic_path(destination) as link:
         link.symlink_to(source)
-
-
-def _link_or_copy(source: Path, destination: Path) -> None:
-    with atomic_path(destination) as scratch:
-        try:
-            os.link(source, scratch)
-        except OSError:  # the store is on another file system
-            shutil.copy(source, scratch)

@@ -1,7 +1,7 @@
 """Settings as nested mappings: reading overrides, merging layers and explaining faults."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any
@@ -21,6 +21,15 @@ class SettingError(UserError):
 def merge(*layers: Mapping[str, Any]) -> Settings:
     """Later layers win, key by key. Naming another class drops the earlier one's arguments."""
     return reduce(_merge_two, map(_flatten, layers), {})
+
+
+def substitute(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested settings, with `change` applied to each leaf."""
+    if isinstance(value, dict):
+        return {key: substitute(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [substitute(item, change) for item in value]
+    return change(value)
 
 
 def parse_overrides(arguments: Iterable[str]) -> Settings:

@@ -27,13 +27,15 @@ class Visit:
     stage: Stage
     inputs: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    members: list["Visit"] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)
     product: Product | None = None
     waiting: str | None = None
 
     @property
     def reused(self) -> bool:
-        return all(step.reused or step.job.incidental for step in self.steps)
+        own = all(step.reused or step.job.incidental for step in self.steps)
+        return own and all(member.reused for member in self.members)
 
     @property
     def finished(self) -> bool:
@@ -66,13 +68,14 @@ class Walk(ABC):
         return self._open[-1]
 
     def need(self, stage: str) -> Product:
-        if self._open and stage not in self.current.inputs:
-            self.current.inputs.append(stage)
         return self._visit(stage, self.recipe.stage(stage))
 
-    def member(self, name: str, stage: Stage) -> Product:
-        self.current.inputs.append(f"{self.current.name}/{name}")
-        return self._visit(self.current.inputs[-1], stage)
+    def member(self, name: str, stage: Stage, of: str | None = None) -> Product:
+        full_name = f"{of or self.current.name}/{name}"
+        product = self._visit(full_name, stage)
+        if of is None:
+            self.current.members.append(self.visits[full_name])
+        return product
 
     def note(self, name: str, text: str) -> None:
         self.current.notes[name] = text
@@ -88,6 +91,8 @@ class Walk(ABC):
         return step.output
 
     def _visit(self, name: str, stage: Stage) -> Product:
+        if self._open and name not in self.current.inputs:
+            self.current.inputs.append(name)
         if name in self.visits:
             if (product := self.visits[name].product) is None:
                 raise Unfinished

@@ -1,0 +1,1 @@
+"""Datasets that keep some of an image's cues and remove the others."""

@@ -1,0 +1,135 @@
+"""The mosaics of a split's classes, kept on disk, and step 3: painting with them."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ....core.digests import digest_of
+from ....core.errors import abridge, require, warn
+from ....core.files import atomic_path
+from ....core.progress import in_threads
+from ...decoded import DecodedSamples
+from .cutouts import Pixels, Segments, cut_out, find_segments
+from .settings import Texture
+
+_CANVASES_OF_CUTOUTS = 2
+"""Each mosaic has a share of its class's cut-outs to itself, with this many times its area."""
+
+Rng = np.random.Generator
+
+
+class TexturePool:
+    """Memory holds one mosaic's cut-outs per thread, and a list of the segments.
+
+    Args:
+        frames: The labelled images of one split. No other pixel is read.
+        folder: Where the mosaics go. Those that are there already are kept.
+    """
+
+    def __init__(self, frames: DecodedSamples, texture: Texture, folder: Path, title: str) -> None:
+        self.frames, self.texture, self.folder, self.title = frames, texture, folder, title
+        self.segments, self._present = self._survey()
+        self.size = commonest_size(frames)
+        self.classes: list[int] = np.unique(self.segments["label"]).tolist()
+        require(
+            bool(self.classes),
+            f"{title}: no mask has a segment of {texture.min_area} pixels. Lower min_area.",
+        )
+        areas = np.bincount(self.segments["label"], self.segments["area"])
+        self._copies = {c: texture.copies_for(areas[c] / areas.max()) for c in self.classes}
+        per_mosaic = _CANVASES_OF_CUTOUTS * self.size[0] * self.size[1]
+        self.mosaics = {c: int(areas[c] * self._copies[c] // per_mosaic) + 1 for c in self.classes}
+
+    def warn_of_missing_classes(self, *, absent_too: bool = True) -> None:
+        names = enumerate(self.frames.dataset.labels.names)
+        expected = (
+            name
+            for c, name in names
+            if c not in self.classes and (absent_too or c in self._present)
+        )
+        if missing := list(expected):
+            warn(
+                f"{self.title}: {abridge(missing, 30)} left out, for want of a segment of "
+                f"{self.texture.min_area} pixels or more."
+            )
+
+    def fill(self) -> None:
+        """Make the mosaics that the folder lacks."""
+        from .mosaic import make_mosaic  # Numba is slow to import
+
+        def make(job: tuple[int, int, Segments, NDArray[np.int64]]) -> None:
+            label, number, segments, share = job
+            rng = self.rng("mosaic", label, number)
+            cutouts = [
+                cut_out(self.frames.array(segments[index]["frame"]), segments[index], copy, rng)
+                for copy, index in zip(*divmod(share, len(segments)), strict=True)
+            ]
+            with atomic_path(self._path(label, number)) as scratch:
+                np.save(scratch, make_mosaic(cutouts, self.size, rng))
+
+        jobs = []
+        for label in self.classes:
+            segments = self.segments[self.segments["label"] == label]
+            queue = self.rng("queue", label).permutation(len(segments) * self._copies[label])
+            shares = np.array_split(queue, self.mosaics[label])
+            jobs += [(label, number, segments, share) for number, share in enumerate(shares)]
+        missing = [job for job in jobs if not self._path(*job[:2]).exists()]
+        title, done = f"{self.title}: mosaics", len(jobs) - len(missing)
+        in_threads(make, missing, torch.get_num_threads(), title, done)
+
+    def patch(self, label: int, size: tuple[int, int], rng: Rng) -> Pixels:
+        """A random part of a random mosaic of the class."""
+        mosaic = np.load(self._path(label, rng.integers(self.mosaics[label])), mmap_mode="r")
+        return _window(np.asarray(mosaic), size, rng)
+
+    def paint(self, canvas: Pixels, where: NDArray[np.bool_], label: int, rng: Rng) -> None:
+        """Cover `where` with a random real label map, whose every segment is another mosaic.
+
+        Real contours then appear within every class, so they tell a network nothing.
+        """
+        height, width = where.shape
+        frame = self.frames.array(int(rng.integers(len(self.frames))))
+        contours = cv2.extractChannel(_window(frame, (height, width), rng), 3)
+        inside = where.view(np.uint8)
+        for part in np.flatnonzero(cv2.calcHist([contours], [0], inside, [256], [0, 256])):
+            patch = self.patch(label, (height, width), rng)
+            np.copyto(canvas, patch, where=where & (contours == part))
+
+    def rng(self, *purpose: str | int) -> Rng:
+        """Random numbers that depend on neither the threads nor an interruption."""
+        return np.random.default_rng(int(digest_of([self.texture.seed, *purpose]), 16))
+
+    def _survey(self) -> tuple[Segments, set[int]]:
+        present: set[int] = set()
+
+        def usable_segments(index: int) -> Segments:
+            segments = find_segments(self.frames.array(index), index)
+            present.update(segments["label"].tolist())
+            return segments[segments["area"] >= self.texture.min_area]
+
+        indices, threads = range(len(self.frames)), torch.get_num_threads()
+        found = in_threads(usable_segments, indices, threads, f"{self.title}: segments")
+        return np.concatenate(found), present
+
+    def _path(self, label: int, number: int) -> Path:
+        return self.folder / f"{label}-{number}.npy"
+
+
+def commonest_size(frames: DecodedSamples) -> tuple[int, int]:
+    sizes = Counter(frames.array(index).shape[:2] for index in range(len(frames)))
+    height, width = sizes.most_common(1)[0][0]
+    return height, width
+
+
+def _window(array: NDArray[Any], size: tuple[int, int], rng: Rng) -> NDArray[Any]:
+    """A random window of an array, which is repeated if it is too small."""
+    lacking = [(0, max(0, want - have)) for want, have in zip(size, array.shape, strict=False)]
+    if np.any(lacking):
+        array = np.pad(array, [*lacking, (0, 0)][: array.ndim], "wrap")
+    top, left = (rng.integers(array.shape[axis] - size[axis] + 1) for axis in (0, 1))
+    return array[top : top + size[0], left : left + size[1]]

@@ -1,0 +1,45 @@
+"""Cityscapes (Cordts et al.), in the 19 classes of its benchmark."""
+
+from pathlib import Path
+
+from .base import MaskFormat, Sample
+from .files import images_by_stem
+
+_CLASSES = {
+    7: ("road", "#804080"),
+    8: ("sidewalk", "#f423e8"),
+    11: ("building", "#464646"),
+    12: ("wall", "#66669c"),
+    13: ("fence", "#be9999"),
+    17: ("pole", "#999999"),
+    19: ("traffic light", "#faaa1e"),
+    20: ("traffic sign", "#dcdc00"),
+    21: ("vegetation", "#6b8e23"),
+    22: ("terrain", "#98fb98"),
+    23: ("sky", "#4682b4"),
+    24: ("person", "#dc143c"),
+    25: ("rider", "#ff0000"),
+    26: ("car", "#00008e"),
+    27: ("truck", "#000046"),
+    28: ("bus", "#003c64"),
+    31: ("train", "#005064"),
+    32: ("motorcycle", "#0000e6"),
+    33: ("bicycle", "#770b20"),
+}
+
+
+class Cityscapes(MaskFormat):
+    """`leftImg8bit/<split>/<city>/` and `gtFine/<split>/<city>/*_gtFine_labelIds.png`."""
+
+    palette = dict(_CLASSES.values())
+    ids = dict.fromkeys(range(34)) | {label: name for label, (name, _) in _CLASSES.items()}
+
+    def samples(self, folder: Path, split: str) -> list[Sample]:
+        images = images_by_stem(folder / "leftImg8bit" / split, recursive=True)
+        # The download's test masks are placeholders that hold void alone.
+        masks = {} if split == "test" else images_by_stem(folder / "gtFine" / split, recursive=True)
+        frames = {stem.removesuffix("_leftImg8bit"): image for stem, image in images.items()}
+        return [
+            Sample(frame, image, masks.get(f"{frame}_gtFine_labelIds"))
+            for frame, image in frames.items()
+        ]

@@ -1,0 +1,82 @@
+"""Datasets that are another one with its images or its masks changed."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ...core.errors import abridge, require
+from ...core.geometry import borders, resize_mask
+from .base import MaskFormat, Sample
+
+
+class Redrawn(MaskFormat):
+    """The labelled samples of `base`, with each image replaced by `<images>/<split>/<name>.png`.
+
+    Args:
+        base: The dataset whose masks and working resolution apply.
+        images: The folder of the new images, which are at the working resolution.
+    """
+
+    images_are_resized = True
+
+    def __init__(self, base: MaskFormat, images: str) -> None:
+        super().__init__(base.root, base.geometry.resize, base.rename)
+        self.base, self.images, self.ids = base, Path(images), base.ids
+
+    def locate(self, data_root: Path, cache_dir: Path) -> Path:
+        return self.base.locate(data_root, cache_dir)
+
+    def class_names(self, folder: Path) -> list[str]:
+        return self.base.class_names(folder)
+
+    def samples(self, folder: Path, split: str) -> list[Sample]:
+        labelled = (sample for sample in self.base.samples(folder, split) if sample.label)
+        return [replace(s, image=redrawn_path(self.images, split, s)) for s in labelled]
+
+    def read_ids(self, mask: Path) -> Tensor:
+        return self.base.read_ids(mask)
+
+    def mask_encoding(self) -> list[str]:
+        return self.base.mask_encoding()
+
+
+def redrawn_path(folder: Path, split: str, sample: Sample) -> Path:
+    return folder / split / f"{sample.name}.png"
+
+
+class Borders(MaskFormat):
+    """The images of `base`, labelled with the borders between its classes. Void stays void.
+
+    Args:
+        base: A segmentation dataset.
+    """
+
+    ids = {0: "background", 1: "edge", 2: None}
+
+    def __init__(self, base: MaskFormat) -> None:
+        super().__init__(base.root, base.geometry.resize)
+        self.base = base
+        self._names = {i: name and base.rename.get(name, name) for i, name in base.ids.items()}
+        classes = [None, *sorted({name for name in self._names.values() if name})]
+        self._merged = torch.zeros(max(base.ids) + 1)
+        for mask_id, name in self._names.items():
+            self._merged[mask_id] = classes.index(name)
+
+    def locate(self, data_root: Path, cache_dir: Path) -> Path:
+        return self.base.locate(data_root, cache_dir)
+
+    def samples(self, folder: Path, split: str) -> list[Sample]:
+        return self.base.samples(folder, split)
+
+    def read_ids(self, mask: Path) -> Tensor:
+        ids = self.base.read_ids(mask)
+        strangers = sorted(set(ids.unique().tolist()) - set(self.base.ids))
+        require(not strangers, f"{mask} holds the unknown ids {abridge(strangers)}. Correct it.")
+        # At the working resolution, since resizing would break a line that is two pixels wide.
+        classes = resize_mask(self._merged[ids], self.geometry.working_size(*ids.shape))
+        return resize_mask(borders(classes).byte().masked_fill(classes == 0, 2), ids.shape).int()
+
+    def mask_encoding(self) -> list[str]:
+        return [type(self).__qualname__, repr(self._names), *self.base.mask_encoding()]

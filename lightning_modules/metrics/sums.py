@@ -1,0 +1,28 @@
+"""Sums over a whole split that come out the same on any number of ranks."""
+
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+
+_UNITS = 2**16
+
+
+class BinnedSums(Metric):
+    """Adds values to bins. Each image's share is rounded to an integer, so the order is immaterial."""
+
+    full_state_update = False
+    units: Tensor
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__()
+        self.add_state("units", torch.zeros(shape, dtype=torch.int64), dist_reduce_fx="sum")
+
+    def add(self, bins: Tensor, values: Tensor, counts: Tensor) -> None:
+        """Add `values` to the flat indices `bins`, wherever `counts` is true."""
+        spare = self.units.numel()
+        bins = torch.where(counts, bins.int(), spare).expand_as(values).flatten()
+        sums = bins.bincount(values.flatten().double(), minlength=spare + 1)[:spare]
+        self.units += (sums * _UNITS).round().long().view_as(self.units)
+
+    def compute(self) -> Tensor:
+        return self.units.double() / _UNITS

@@ -1,0 +1,38 @@
+"""Tables of results, and their CSV form."""
+
+import csv
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core.files import atomic_path
+
+Table = Sequence[Mapping[str, Any]]
+"""Rows with the same keys. NaN stands for a value that does not exist."""
+
+
+def column(table: Table, name: str) -> list[Any]:
+    return [row[name] for row in table]
+
+
+def percent(table: Table, name: str) -> list[float]:
+    return [100 * row[name] for row in table]
+
+
+def percent_grid(table: Table, names: Sequence[str]) -> list[list[float]]:
+    return [[100 * row[name] for name in names] for row in table]
+
+
+def write_csv(table: Table, path: Path) -> None:
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        rows = [table[0].keys(), *(row.values() for row in table)]
+        csv.writer(file).writerows([_cell(value) for value in row] for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.6g}"
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"  # a spreadsheet would run it as a formula
+    return value
