@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import require
+from .options import add_resize, geometry_of, key_values
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -27,25 +28,17 @@ def _parser() -> ArgumentParser:
     add("--task", choices=["segmentation", "classification"], default="segmentation")
     add("--arg", metavar="KEY=VALUE", action="append", default=[], help="a constructor argument")
     add("--stride", type=int, help="pad images to a multiple of this (32 for segmentation)")
-    add("--resize", metavar="N", type=int, nargs="+", help="the shorter side, or height and width")
+    add_resize(parser)
     return parser
 
 
 def _import(options: Namespace) -> None:
-    from ..core.geometry import Geometry
     from ..core.labels import LabelSpace
-    from ..core.text import parse_yaml
     from ..inference.importing import import_model
     from ..networks import ImportedNetwork
     from ..networks.base import allow_classes
 
-    arguments = {}
-    for pair in options.arg:
-        key, equals, text = pair.partition("=")
-        require(bool(equals), f"Write --arg as KEY=VALUE, not {pair!r}.")
-        arguments[key] = parse_yaml(text, f"The value of --arg {key}")
-    resize = options.resize or [None]
-    require(len(resize) <= 2, "--resize takes the shorter side, or height and width.")
+    arguments, geometry = key_values(options.arg, "--arg"), geometry_of(options)
     require(max(options.mean) <= 1, "--mean and --std are for RGB in [0, 1]. Divide them by 255.")
     names = [name.strip() for word in options.classes for name in word.split(",") if name.strip()]
     labels = LabelSpace(names, options.task)
@@ -60,7 +53,6 @@ def _import(options: Namespace) -> None:
         tuple(options.mean),
         tuple(options.std),
     )
-    geometry = Geometry(tuple(resize) if len(resize) == 2 else resize[0])
     import_model(network, options.weights, labels, geometry, options.out)
     print(
         f"Wrote {options.out}. To use it as the expert:\n  cuebridge run RECIPE "

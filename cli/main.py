@@ -12,6 +12,8 @@ _COMMANDS = {
     "fit": ("lightning", "train from a stage's config.yaml with LightningCLI"),
     "validate": ("lightning", "score a stage on its validation split"),
     "test": ("lightning", "score a stage on its test split"),
+    "cues": ("cues", "make a shape or texture dataset from any folder"),
+    "audit": ("audit", "find out which cues a trained segmenter relies on"),
     "import": ("import_model", "wrap your own trained model as a checkpoint"),
 }
 

@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import add_allow_class
+from .options import RUNS, add_allow_class, add_cache_dir, user_path
 
-_RUNS = Path("runs")
 _WAITING_FOR_LABELS = 3
 
 
@@ -29,19 +28,15 @@ def _parser() -> ArgumentParser:
     for option, default, meaning in (
         ("--data-root", Path("data"), "holds the datasets by folder name"),
         ("--out", None, "this run's folder (default: a new one under runs/RECIPE/)"),
-        ("--store", _RUNS / ".store", "finished stages, shared between runs"),
-        ("--cache-dir", _RUNS / ".cache", "decoded images and the built-in world"),
+        ("--store", RUNS / ".store", "finished stages, shared between runs"),
     ):
         shown = " (default: %(default)s)" if default else ""
-        add(option, metavar="DIR", type=_folder, default=default, help=meaning + shown)
+        add(option, metavar="DIR", type=user_path, default=default, help=meaning + shown)
+    add_cache_dir(parser)
     add("--config", metavar="FILE", type=Path, action="append", default=[], help="YAML overrides")
     add("--dry-run", action="store_true", help="check everything and print the plan")
     add_allow_class(parser)
     return parser
-
-
-def _folder(text: str) -> Path:
-    return Path(text).expanduser()
 
 
 def _split(arguments: list[str], parser: ArgumentParser) -> tuple[list[str], list[str]]:
@@ -81,7 +76,7 @@ def _run(options: Namespace, overrides: list[str]) -> None:
     )
     store = Store(options.store.absolute(), recipe.cache_dir)
     with console.status("Checking settings and data"):
-        run = Run(recipe, options.stages, store, options.out, _RUNS)
+        run = Run(recipe, options.stages, store, options.out, RUNS)
     if recipe.layouts:
         console.print(data_table(recipe))
     console.print(plan_table(run.plan, store))

@@ -27,7 +27,7 @@ _PUBLIC_CONVOLUTIONS = [
 
 
 def locate_weights(source: str, folder: Path = Path()) -> Path:
-    """A path, absolute or inside `folder`, or `hf://OWNER/REPOSITORY/FILE` once it is downloaded."""
+    """A path, absolute or inside `folder`, or `hf://OWNER/REPOSITORY/FILE` once downloaded."""
     if not source.startswith("hf://"):
         return folder / Path(source).expanduser()
     from huggingface_hub import hf_hub_download

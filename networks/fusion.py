@@ -55,7 +55,7 @@ class LateFusion(Network):
             nn.Conv2d(channels, 64, 7, stride=2, padding=3, bias=False),
             *(resnet.bn1, resnet.relu, resnet.maxpool, resnet.layer1, resnet.layer2),
             DeepLabHead(128, len(experts)),
-        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        ).to(memory_format=torch.channels_last)
         for layer in self.gate.modules():
             for parameter in layer.parameters() if isinstance(layer, nn.Conv2d) else ():
                 nn.init.uniform_(parameter, -_INITIAL_RANGE, _INITIAL_RANGE)

@@ -53,7 +53,7 @@ class EdgeDetector(Network):
         for parameter in (*self.sides.parameters(), *self.fuse.parameters()):
             nn.init.zeros_(parameter)
         nn.init.constant_(self.fuse.weight, 1 / stages)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def outputs(self, images: Tensor) -> list[Tensor]:
         """The two classes' logits of each side output, and then of their fusion."""

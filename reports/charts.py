@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 from ..core.files import atomic_path
@@ -17,7 +18,7 @@ from ..core.files import atomic_path
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#e69f00", "#009e73", "#9a5fb0", "#8c8c8c"
 
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": matplotlib.rcsetup.cycler("color", [BLUE, ORANGE, GREEN, PURPLE, GREY]),
+    "axes.prop_cycle": cycler("color", [BLUE, ORANGE, GREEN, PURPLE, GREY]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 9,

@@ -25,8 +25,8 @@ def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table
     ]
 
     table = Table("stage", "", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    if not shown and any("checkpoint" in entry for entry in stages.values()):
-        table.caption = "No scores on the target's val or test split."
+    if any("checkpoint" in entry and not entry["metrics"] for entry in stages.values()):
+        table.caption = "No scores: the target has no labelled val or test split."
     for key in shown:
         heading = key.rpartition("/")[0].removeprefix("target/")
         table.add_column(Text(f"{heading}\n{_HEADLINES[metric]}"), justify="right", no_wrap=True)

@@ -26,7 +26,7 @@ def percent_grid(table: Table, names: Sequence[str]) -> list[list[float]]:
 
 def write_csv(table: Table, path: Path) -> None:
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        rows = [table[0].keys(), *(row.values() for row in table)]
+        rows = [list(table[0]), *(list(row.values()) for row in table)]
         csv.writer(file).writerows([_cell(value) for value in row] for row in rows)
 
 

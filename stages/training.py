@@ -92,7 +92,9 @@ class TrainingStage(Stage):
         for stream in streams.values():
             if stream.only is not None:
                 work.note("labelled.txt", "".join(f"{name}\n" for name in stream.only))
-        data = self._data_settings(work, [stream.dataset for stream in streams.values()]) | {
+        data: Settings = self._data_settings(
+            work, [stream.dataset for stream in streams.values()]
+        ) | {
             "streams": {name: asdict(stream) for name, stream in streams.items()},
             "validate_on": [f"{self.domain}/val"],
             "test_on": [f"{self.domain}/test"],

@@ -9,10 +9,17 @@ import pytest
 from support.commands import cuebridge
 
 
+def pytest_configure(config):
+    """Only tests/gpu sees a GPU, so the others mean the same on every machine."""
+    if not any("gpu" in Path(argument.partition("::")[0]).parts[-2:] for argument in config.args):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
 @pytest.fixture(autouse=True)
 def _own_folder_and_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent), COLUMNS="120"):
+    search = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
+    with mock.patch.dict(os.environ, PYTHONPATH=search.rstrip(os.pathsep), COLUMNS="120"):
         yield
 
 

@@ -62,6 +62,10 @@ class Format(ABC):
         )
         return folder
 
+    def renamed_classes(self, folder: Path) -> list[str]:
+        renamed = (self.rename.get(name, name) for name in self.class_names(folder))
+        return [name for name in dict.fromkeys(renamed) if name]
+
     @abstractmethod
     def class_names(self, folder: Path) -> list[str]:
         """The dataset's own classes."""

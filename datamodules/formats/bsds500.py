@@ -15,7 +15,7 @@ _CONSENSUS = 0.3
 
 
 class BSDS500(MaskFormat):
-    """`images/<split>/`, with `groundTruth/<split>/*.mat` or their mean in `boundaries/<split>/`."""
+    """`images/<split>/`, and `groundTruth/<split>/*.mat` or a mean in `boundaries/<split>/`."""
 
     ids = {0: "background", 1: None, 2: "edge"}
 

@@ -58,7 +58,7 @@ def read_red(path: Path) -> Tensor:
 
 
 def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
-    """Write `(H, W)` grey or `(H, W, 3)` RGB bytes. OpenCV's encoder is much faster than Pillow's."""
+    """Write `(H, W)` grey or `(H, W, 3)` RGB bytes. OpenCV encodes much faster than Pillow."""
     stored = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     with atomic_path(path) as scratch:
         scratch.write_bytes(cv2.imencode(".png", stored)[1].data)

@@ -9,7 +9,7 @@ from .files import images_by_stem
 
 
 class IdMasks(MaskFormat):
-    """`<split>/images/` and `<split>/masks/`, matched by stem. 255 is void.
+    """`images/` and `masks/` in each split's folder, matched by stem. 255 is void.
 
     Args:
         classes: The names of the ids 0, 1, 2 and so on. `null` makes one void.

@@ -8,7 +8,7 @@ _UNITS = 2**16
 
 
 class BinnedSums(Metric):
-    """Adds values to bins. Each image's share is rounded to an integer, so the order is immaterial."""
+    """Adds values to bins. Each image's share becomes an integer, so the order is immaterial."""
 
     full_state_update = False
     units: Tensor

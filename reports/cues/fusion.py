@@ -26,7 +26,7 @@ def weight_table(
 
 
 def write_fusion(scores: Path, experts: Mapping[str, Path], split: str, folder: Path) -> None:
-    """Report on a split, such as `target/test`, from the fusion's and the experts' `scores.json`."""
+    """Report on a split, such as `target/test`, from each network's `scores.json`."""
     paths = {**experts, "fusion": scores}
     records = {name: json.loads(path.read_text(encoding="utf-8")) for name, path in paths.items()}
     fusion = records["fusion"]

@@ -2,6 +2,7 @@
 
 import math
 from itertools import product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def miou_table(study: Study) -> Table:
         }
         for cue, runs in study.items()
     ]
-    return sorted(rows, key=lambda row: row["miou"])
+    return sorted(rows, key=itemgetter("miou"))
 
 
 def gap_table(study: Study) -> Table:

@@ -9,7 +9,7 @@ import torch
 from ...core.devices import choose_device
 from ...core.digests import DigestCache
 from ...core.files import link_or_copy
-from ...datamodules.cues.diffusion import Scheme
+from ...datamodules.cues.diffusion import THESIS_STEPS, Scheme
 from ...datamodules.cues.redrawing import Diffuser, EdgeTracer, Redrawer, redraw_into_cache
 from ...datamodules.dataset import SPLITS, Dataset
 from ...datamodules.formats.derived import redrawn_path
@@ -22,7 +22,7 @@ _IMAGES = "images"
 
 
 class Redraw(Job):
-    """Pictures are made in the cache, one by one, so a changed dataset costs only its new images."""
+    """Pictures are made in the cache one by one, so a changed dataset costs only its new ones."""
 
     outputs = (_IMAGES,)
 
@@ -110,7 +110,9 @@ class DiffusionStage(RedrawingStage):
 
     title = "diffused images"
 
-    def __init__(self, steps: int = 8192, scheme: Scheme | None = None, **settings: Any) -> None:
+    def __init__(
+        self, steps: int = THESIS_STEPS, scheme: Scheme | None = None, **settings: Any
+    ) -> None:
         super().__init__(**settings)
         self.steps, self.scheme = steps, scheme or Scheme()
 

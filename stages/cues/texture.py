@@ -1,5 +1,6 @@
 """The texture dataset."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -23,7 +24,7 @@ class Recompose(Job):
 
     verb, outputs = "recompose", (_FOLDER,)
 
-    def __init__(self, dataset: Dataset, splits: list[str], texture: Texture) -> None:
+    def __init__(self, dataset: Dataset, splits: Sequence[str], texture: Texture) -> None:
         labelled = {split: dataset.labelled(split) for split in splits}
         self.frames = {split: DecodedSamples(dataset, s) for split, s in labelled.items() if s}
         self.texture = texture
@@ -61,7 +62,7 @@ class TextureStage(Stage):
         mosaics: Texture | None = None,
     ) -> None:
         require("train" in splits, f"splits is {list(splits)}, but must include train.")
-        self.splits, self.texture = list(splits), mosaics or Texture()
+        self.splits, self.texture = splits, mosaics or Texture()
 
     def build(self, work: Work) -> Product:
         target = labelled_target(work)

@@ -13,7 +13,7 @@ trainer: {max_steps: 400}
 stage_a:
   class_path: ExpertStage
   model:
-    network:
+    network: &small
       architecture: unet
       encoder: resnet18
       options: {encoder_depth: 3, decoder_channels: [64, 32, 16]}
@@ -42,6 +42,24 @@ baseline_scratch: &baseline
   trainer: {max_steps: 1100}  # as long as stage c takes
 baseline_finetune: {<<: *baseline, kind: finetune}
 baseline_oracle: {<<: *baseline, kind: oracle}
+
+eed: {class_path: DiffusionStage, steps: 512}
+texture:
+  class_path: TextureStage
+  mosaics: {cells: 8, min_area: 12, per_image: 3}
+
+cues:
+  class_path: CueStudyStage
+  cues: [none, RGB, TRGB, SRGB, O]
+  model: {network: *small, learning_rate: 3e-3, class_balance: 0.5}
+  colour: {pixel_stride: 4, learning_rate: 3e-3, class_balance: 0.5}
+  data: &true_colours
+    augmentation: {colour: 0}
+
+fusion:
+  class_path: FusionStage
+  model: {class_balance: 0.5}
+  data: *true_colours
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

@@ -111,8 +111,7 @@ class Recipe:
         self.entry("target")
         target = self.layouts["target"]
         folder = target.locate(self.data_root, self.cache_dir)
-        renamed = (target.rename.get(name, name) for name in target.class_names(folder))
-        names = self.general.classes or [name for name in dict.fromkeys(renamed) if name]
+        names = self.general.classes or target.renamed_classes(folder)
         require(bool(names), f"{folder} has no classes. {target.expectation}")
         palette = [target.palette.get(name) or distinct_colour(i) for i, name in enumerate(names)]
         for subset, members in self.general.class_subsets.items():
@@ -134,7 +133,7 @@ class Recipe:
         return self.general.datasets[name]
 
     def dataset(self, name: str, entry: Settings | None = None) -> Dataset:
-        """One of the recipe's datasets, or the one that `entry` describes, in the recipe's classes."""
+        """A dataset of the recipe, or the one that `entry` describes, in the recipe's classes."""
         if entry is not None:
             layout = instantiate(Format, entry, name)
             return Dataset(name, layout, self.labels, self.data_root, self.cache_dir)

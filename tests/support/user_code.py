@@ -5,8 +5,10 @@ import signal
 import time
 from pathlib import Path
 
+import numpy as np
 import torch
 from lightning import Callback
+from scipy import ndimage
 from torch import nn
 
 from cuebridge.stages import Job, Product, Stage, WaitingForLabels
@@ -105,3 +107,24 @@ class Episodes(Stage):
                 raise WaitingForLabels(f"Put a label into the file {wanted}.")
             query = wanted.read_text()
         return Product(metrics={"target/val/accuracy": 1.0})
+
+
+class ByColour(nn.Module):
+    """Reads the class off the red channel of `support.cues.write_coded`, whatever the shape."""
+
+    def forward(self, images):
+        return -(images[:, :1] * 255 - torch.tensor([20, 80, 140]).view(3, 1, 1)).abs()
+
+
+class ByOutline(nn.Module):
+    """Finds areas of one red, and calls them ground, disc or bar by their size and form alone."""
+
+    def forward(self, images):
+        answers = torch.zeros_like(images[:, 0], dtype=torch.int64)
+        for answer, red in zip(answers, images[:, 0].mul(255).round().numpy(), strict=True):
+            for value in np.unique(red):
+                parts, count = ndimage.label(red == value, np.ones((3, 3)))
+                for part in (parts == number for number in range(1, count + 1)):
+                    thickness = ndimage.distance_transform_edt(part).max()
+                    answer[part] = 2 if thickness < 3 else int(part.mean() < 0.15)
+        return nn.functional.one_hot(answers, 3).permute(0, 3, 1, 2).float()

@@ -5,7 +5,7 @@ few rows, which stay in the core's cache, and every inner loop runs along a row 
 vectorises. Block row `b` lies between the pixel rows `b - 1` and `b`, and likewise for columns.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -25,8 +25,9 @@ _ROWS_PER_THREAD = 24
 _PIXEL_STEPS_PER_CALL = 2**27
 """Python hears Ctrl-C only between calls."""
 
-_FAST = {"contract", "nsz", "nnan", "ninf"}
-_kernel = numba.njit(cache=True, error_model="numpy", fastmath=_FAST, forceinline=True)
+# `_nrt=False` leaves out the reference count that each view of a row would update atomically.
+_OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
+_kernel = numba.njit(forceinline=True, **_OPTIONS)
 
 
 class _Constants(NamedTuple):
@@ -100,7 +101,7 @@ def _advance(
         now, then = then, now
 
 
-@numba.njit(cache=True, error_model="numpy", fastmath=_FAST, _nrt=False)
+@numba.njit(**_OPTIONS)
 def _step_band(
     now: Floats, then: Floats, scratch: Floats, first: int, end: int, width: int, k: _Constants
 ) -> None:

@@ -39,7 +39,7 @@ class Scheme:
             require(1e-6 <= value <= 1e6, f"{name} must be from 1e-6 to 1e6, but is {value}.")
         require(
             0 <= self.stencil <= 0.5,
-            f"stencil is {self.stencil}, which makes the diffusion unstable. Keep it from 0 to 0.5.",
+            f"stencil is {self.stencil}, which makes the diffusion unstable. It takes 0 to 0.5.",
         )
         require(self.time_step > 0, f"time_step must be above 0, but is {self.time_step}.")
         # The energy's Hessian has eigenvalues of up to 8 (stripes) or 16 - 32a (a checkerboard),

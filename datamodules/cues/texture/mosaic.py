@@ -52,7 +52,7 @@ def _fill(
             used[index] = True
             cutout = packed[starts[index] : starts[index + 1]].reshape(-1, widths[index])
 
-            row = np.int64(gaps.argmax())
+            row = int(gaps.argmax())
             if gaps[row]:
                 gap = row, _first_gap(canvas[row])
             elif is_first_round:

@@ -84,7 +84,7 @@ class TexturePool:
 
     def patch(self, label: int, size: tuple[int, int], rng: Rng) -> Pixels:
         """A random part of a random mosaic of the class."""
-        mosaic = np.load(self._path(label, rng.integers(self.mosaics[label])), mmap_mode="r")
+        mosaic = np.load(self._path(label, int(rng.integers(self.mosaics[label]))), mmap_mode="r")
         return _window(np.asarray(mosaic), size, rng)
 
     def paint(self, canvas: Pixels, where: NDArray[np.bool_], label: int, rng: Rng) -> None:

@@ -1,0 +1,91 @@
+"""`cuebridge audit`."""
+
+import json
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import require
+from ..core.files import fresh_name, write_text
+from .options import (
+    RUNS,
+    add_accelerator,
+    add_allow_class,
+    add_cache_dir,
+    add_format,
+    add_resize,
+    geometry_of,
+    user_path,
+)
+
+
+def main(command: str, arguments: list[str]) -> None:
+    options = _parser().parse_args(arguments)
+    folder = options.out or RUNS / "audit" / fresh_name()
+    require(
+        not folder.is_file() and not any(folder.glob("*")),
+        f"{folder} is in use. Give --out a new or empty folder.",
+    )
+    with redirect_stdout(sys.stderr if options.json else sys.stdout):
+        record = _audit(options, folder)
+    if options.json:
+        print(json.dumps(record, indent=2))
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="cuebridge audit",
+        description="Score a trained segmenter on each cue and on cue conflicts, and give its "
+        "shape bias per class.",
+    )
+    add = parser.add_argument
+    add("checkpoint", metavar="CHECKPOINT", type=user_path, help="a stage's, or an imported model")
+    add_format(parser, required=True)
+    add("--root", metavar="DIR", type=user_path, required=True, help="the dataset's folder")
+    add("--split", choices=["train", "val", "test"], default="val", help="(default: val)")
+    add("--out", metavar="DIR", type=user_path, help="(default: a new folder under runs/audit/)")
+    add("--hed", metavar="FILE", help="an edge detector's weights, to score edge maps too")
+    add("--steps", metavar="N", type=int, help="of diffusion (default: by the images' size)")
+    add("--seed", metavar="N", type=int, default=0, help="decides mosaics and conflicts")
+    add("--json", action="store_true", help="print the findings as JSON")
+    for add_option in (add_resize, add_accelerator, add_cache_dir, add_allow_class):
+        add_option(parser)
+    return parser
+
+
+def _audit(options: Namespace, folder: Path) -> dict[str, Any]:
+    from rich.console import Console
+
+    from ..core.devices import choose_device
+    from ..datamodules.cues.texture import Texture
+    from ..datamodules.dataset import Dataset
+    from ..inference import load_pipeline
+    from ..inference.audit import audit
+    from ..inference.hed_weights import load_edge_detector, locate_weights
+    from ..networks.base import allow_classes
+    from ..reports.cues.audit import printed_tables, write_audit
+    from .readers import mask_reader
+
+    allow_classes(options.allow_class)
+    pipeline = load_pipeline(options.checkpoint).to(choose_device(options.accelerator))
+    require(pipeline.labels.task == "segmentation", "An audit takes a segmenter, not a classifier.")
+    geometry = geometry_of(options) if options.resize else pipeline.geometry
+    reader = mask_reader(options, options.root, geometry)
+    dataset = Dataset(options.format, reader, pipeline.labels, Path(), options.cache_dir)
+    detector = load_edge_detector(locate_weights(options.hed)) if options.hed else None
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".mosaics-", dir=folder) as scratch:
+        texture = Texture(seed=options.seed)
+        findings = audit(
+            pipeline, dataset, options.split, Path(scratch), texture, options.steps, detector
+        )
+    write_text(folder / "audit.json", json.dumps(findings.record, indent=2) + "\n")
+    write_audit(findings.record, findings.examples, folder)
+    console = Console(highlight=False, markup=False)
+    console.print(*printed_tables(findings.record))
+    console.out(f"Tables and pictures are in {folder}")
+    return findings.record

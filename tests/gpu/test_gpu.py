@@ -1,0 +1,58 @@
+"""What only a CUDA GPU can show. `make gpu` runs these, and `make test` does not."""
+
+import copy
+import json
+from pathlib import Path
+
+import pytest
+import torch
+
+from cuebridge.datamodules.cues.diffusion import Scheme, diffuse
+from cuebridge.networks import Generator
+from support.commands import LATEST, cuebridge, logged, stages
+from support.cues import plainly_diffused, rough_image
+from support.tiny import write_streets
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 3), (7, 1), (64, 64), (77, 131)])
+def test_the_triton_kernels_equal_the_plain_statement(size):
+    image, snapshots = rough_image(*size), [1, 2, 70, 141]
+    for steps, fused in zip(snapshots, diffuse(image.cuda(), snapshots, Scheme()), strict=True):
+        plain = plainly_diffused(image, steps, Scheme())
+        torch.testing.assert_close(fused.cpu(), plain, atol=0.01, rtol=0)
+
+
+def test_the_generators_gradient_is_right_for_one_channels_last_image():
+    torch.manual_seed(0)
+    exact, image = Generator(8, 2).double(), torch.rand(1, 3, 32, 32)
+    fast = copy.deepcopy(exact).float().to("cuda", memory_format=torch.channels_last)
+    exact(image.double()).square().sum().backward()
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        fast(image.cuda()).square().sum().backward()
+    for ours, theirs in zip(fast.parameters(), exact.parameters(), strict=True):
+        assert (ours.grad.cpu() - theirs.grad).norm() < 1e-3 * theirs.grad.norm()
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
+def test_every_stage_runs(precision):
+    cuebridge("run", "smoke", "--trainer.accelerator=gpu", f"--trainer.precision={precision}")
+    scored = [name for name, entry in stages().items() if "checkpoint" in entry]
+    assert {"stage_c", "hed", "cues/RGB/seed0", "fusion"} <= set(scored)
+    for name in scored:
+        assert stages()[name]["metrics"]
+        assert all(0 < loss < 100 for loss in logged(LATEST / name, "train/loss").values())
+
+
+def test_an_audit_finds_on_a_gpu_what_it_finds_on_a_cpu():
+    write_streets(Path("data"))
+    target = "--datasets.target={class_path: CamVid, root: camvid}"
+    cuebridge("run", "smoke", "cues", "--cues.cues=[RGB]", target, "--trainer.max_steps=30")
+    cuebridge("run", "smoke", "hed", target, "--out=edges")
+    command = ["audit", LATEST / "cues/RGB/seed0/model.ckpt", "--format=camvid", "--json"]
+    command += ["--root=data/camvid", "--hed=edges/hed/model.ckpt"]
+    on_cpu, on_gpu = (
+        json.loads(cuebridge(*command, f"--accelerator={device}", f"--cache-dir={device}"))
+        for device in ("cpu", "gpu")
+    )
+    for cue, scores in on_cpu["cues"].items():
+        assert on_gpu["cues"][cue]["accuracy"] == pytest.approx(scores["accuracy"], abs=0.02)
