@@ -3,6 +3,7 @@
 from .colour import ColourModule
 from .cyclegan import CycleGANModule
 from .edges import EdgeModule
+from .fusion import FusionModule
 from .influence import InfluenceModule
 from .scoring import ScoringModule
 from .supervised import SupervisedModule
@@ -13,6 +14,7 @@ __all__ = [
     "ColourModule",
     "CycleGANModule",
     "EdgeModule",
+    "FusionModule",
     "InfluenceModule",
     "ScoringModule",
     "SupervisedModule",

@@ -63,7 +63,7 @@ class FusionStage(TrainingStage):
             for name, expert in self._experts(work).items()
         }
         model = {
-            "class_path": "SupervisedModule",
+            "class_path": "FusionModule",
             "network": {"class_path": "LateFusion", "experts": experts},
             "learning_rate": 5e-4,
             "class_balance": 0,

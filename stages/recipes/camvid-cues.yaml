@@ -12,7 +12,7 @@ eed: {class_path: DiffusionStage, steps: 1024}
 texture:
   class_path: TextureStage
   splits: [train, val, test]
-  mosaics: {cells: 12, per_image: 3}
+  mosaics: {cells: 40, per_image: 3}
 
 hed:
   class_path: EdgeDetectorStage
@@ -34,10 +34,10 @@ cues:
     learning_rate: 1e-3
     class_balance: 0.5
   colour: {pixel_stride: 5, learning_rate: 1e-3, class_balance: 0.5}
-  trainer: {max_steps: 1300}
+  trainer: {max_steps: 1200}
 
 fusion:
   class_path: FusionStage
   experts: [SRGB, TRGB]
-  model: {class_balance: 0.5}
-  trainer: {max_steps: 600}
+  model: {sharpness: 4}
+  trainer: {max_steps: 500}

@@ -46,7 +46,7 @@ baseline_oracle: {<<: *baseline, kind: oracle}
 eed: {class_path: DiffusionStage, steps: 512}
 texture:
   class_path: TextureStage
-  mosaics: {cells: 8, min_area: 12, per_image: 3}
+  mosaics: {cells: 30, min_area: 12, per_image: 3}
 
 cues:
   class_path: CueStudyStage
@@ -58,7 +58,7 @@ cues:
 
 fusion:
   class_path: FusionStage
-  model: {class_balance: 0.5}
+  model: {sharpness: 4}
   data: *true_colours
 
 groups:

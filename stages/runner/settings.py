@@ -66,6 +66,10 @@ def explaining_settings() -> Iterator[None]:
                 f"There is no setting {stranger[1]!r}. Check it against the config's keys."
             ) from error
         keys = re.findall(r'Parser key "([^"]+)"', text)
+        if absent := re.search(r"arguments are required: (.+)|'(\S+)' is required", text):
+            raise SettingError(
+                f"{'.'.join(keys)} needs the setting {absent[1] or absent[2]}. Add it."
+            ) from error
         last = re.split(r'Parser key "[^"]+":', text)[-1]
         # For a union of types it lists one complaint per type. The first says enough.
         reason = last.strip().partition("\n")[0]

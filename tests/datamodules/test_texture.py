@@ -23,7 +23,7 @@ def test_a_cutout_is_one_connected_segment_even_if_its_box_holds_another():
     segments = find_segments(frame, 0)
     assert sorted(segments["area"]) == [4, 17]
     for segment in segments:
-        assert np.count_nonzero(cut_out(frame, segment, 0, None)) == segment["area"]
+        assert np.count_nonzero(cut_out(frame, segment)) == segment["area"]
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 40), (33, 17)])

@@ -5,23 +5,36 @@ import torch
 
 from cuebridge.core.geometry import Geometry
 from cuebridge.core.labels import LabelSpace
-from cuebridge.lightning_modules import EdgeModule
+from cuebridge.lightning_modules import EdgeModule, FusionModule
 from cuebridge.lightning_modules.metrics import Influence, NegativeLogLikelihood
 from cuebridge.networks import EdgeDetector, LateFusion, PixelNetwork
 from cuebridge.networks.hed import EDGE_LABELS
 from support import tiny
 
 
+def fusing(fusion, **settings):
+    return FusionModule(network=fusion, labels=tiny.LABELS, geometry=Geometry(), **settings)
+
+
+@pytest.mark.parametrize("sharpness", [1, 3])
+def test_the_gates_loss_is_the_nll_of_the_sharpened_combination(sharpness):
+    experts = {view: PixelNetwork(len(tiny.LABELS), view=view) for view in ("grey", "hs")}
+    module, batch = fusing(LateFusion(experts), sharpness=sharpness).eval(), tiny.batch()
+    images, labels = batch["labelled"]
+    combined = sum(expert(images).softmax(1) / 2 for expert in experts.values()) ** sharpness
+    likelihood = combined.gather(1, labels[:, None])[:, 0] / combined.sum(1)
+    assert module.training_step(batch, 0).item() == pytest.approx(-likelihood.log().mean().item())
+
+
 def test_the_gate_learns_and_the_experts_stay_bit_identical(cache):
     experts = {"O": tiny.segmenter(), "V": PixelNetwork(len(tiny.LABELS), view="grey")}
     fusion = LateFusion(experts)
     before, gate = tiny.snapshot(fusion.experts), tiny.snapshot(fusion.gate)
-    tiny.trainer(3, val_check_interval=2).fit(tiny.module("a", fusion), tiny.data(cache))
+    tiny.trainer(3, val_check_interval=2).fit(fusing(fusion), tiny.data(cache))
     assert tiny.same(before, tiny.snapshot(fusion.experts))
     assert all(not torch.equal(gate[name], now) for name, now in fusion.gate.named_parameters())
 
 
-@pytest.mark.filterwarnings("ignore:You are trying to `self.log")
 def test_each_of_heds_outputs_has_a_class_balanced_loss():
     detector = EdgeDetector("test_resnet", 3, pretrained=False)
     for side, bias in zip(detector.sides, (-1.0, 0.0, 4.0), strict=True):

@@ -1,16 +1,33 @@
 from pathlib import Path
 
 import pytest
+import torch
 
 from cuebridge.stages.runner.recipe import SHIPPED, Recipe
 from cuebridge.stages.runner.settings import parse_overrides
-from support.commands import LATEST, TINY, cuebridge, stages, trained
-from support.tiny import write_class_folders, write_streets
+from support.commands import LATEST, TINY, cuebridge, stages
+from support.cues import public_hed_weights
+from support.tiny import write_class_folders, write_papers_datasets, write_streets
 
 SMALL_WORLD = [
     f"--datasets.{d}.{s}=3" for d in ("source", "target") for s in ("train", "val", "test")
 ]
-SHRUNK = {"carla-camvid": ("miou", []), "pacs": ("accuracy", []), "demo": ("miou", SMALL_WORLD)}
+QUICK_CUES = ["--eed.steps=2", "--cues.seeds=[0]"]
+PAPERS_CUES = [*QUICK_CUES, "--cues.cues=[RGB, SHED]"]
+SHRUNK = {
+    "carla-camvid": ("test/miou", []),
+    "pacs": ("test/accuracy", []),
+    "demo": ("test/miou", [*SMALL_WORLD, *QUICK_CUES]),
+    "camvid-cues": (
+        "test/miou",
+        [*PAPERS_CUES, "--hed.model.network.pretrained=false", "--datasets.target.resize=36"],
+    ),
+    "carla-cues": ("test/miou", [*QUICK_CUES, "--cues.cues=[RGB, SRMV]"]),
+    "cityscapes-cues": (
+        "val/miou",
+        [*PAPERS_CUES, "--transformer_cues={cues: [SHED], seeds: [0]}"],
+    ),
+}
 
 
 def load(*overrides, configs=()):
@@ -21,10 +38,15 @@ def load(*overrides, configs=()):
 def test_every_shipped_recipe_runs_on_tiny_files_in_the_real_layout(name):
     write_streets(Path("data"))
     write_class_folders(Path("data"))
+    write_papers_datasets(Path("data"))
+    torch.save(public_hed_weights(), "data/network-bsds500.pytorch")
     metric, overrides = SHRUNK[name]
     cuebridge("run", name, *TINY, *overrides, "--out=run")
-    assert len(trained("run")) == 6
-    assert all(f"target/test/{metric}" in entry["metrics"] for entry in stages("run").values())
+    entries = stages("run")
+    assert entries.keys() >= set(Recipe.load(name, [], {}, Path(), Path()).stages)
+    models = [entry for key, entry in entries.items() if "checkpoint" in entry and key != "hed"]
+    assert len(models) >= 5
+    assert all(f"target/{metric}" in entry["metrics"] for entry in models)
 
 
 def test_a_target_without_validation_or_test_labels_still_trains():

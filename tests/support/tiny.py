@@ -1,5 +1,8 @@
 """Tiny networks, modules and data."""
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 import torch
 from lightning import Trainer
@@ -82,14 +85,28 @@ def save_image(path, pixels, **options):
     Image.fromarray(np.asarray(pixels)).save(path, **options)
 
 
+def write_random_pair(image, mask, ids, rng):
+    save_image(image, rng.integers(256, size=(36, 48, 3), dtype=np.uint8))
+    save_image(mask, rng.integers(ids, size=(6, 8), dtype=np.uint8).repeat(6, 0).repeat(6, 1))
+
+
+def write_papers_datasets(root):
+    """Random files in the layouts of Cityscapes, CARLA and BSDS500."""
+    write = partial(write_random_pair, rng=np.random.default_rng(0))
+    for split in ("train", "val"):
+        image, mask = (
+            root / "cityscapes" / top / split / "ulm" for top in ("leftImg8bit", "gtFine")
+        )
+        write(image / "ulm_1_leftImg8bit.png", mask / "ulm_1_gtFine_labelIds.png", 34)
+        bsds = root / "bsds500"
+        write(bsds / "images" / split / "1.jpg", bsds / "boundaries" / split / "1.png", 256)
+    for name, town in product(("carla", "carla-textureless"), "123457"):
+        write(*(root / name / f"Town0{town}" / part / "0.png" for part in ("images", "labels")), 29)
+
+
 def write_streets(root):
     """Random files in the layouts of IDDA and CamVid."""
-    rng = np.random.default_rng(0)
-
-    def write(image, mask, ids):
-        save_image(image, rng.integers(256, size=(36, 48, 3), dtype=np.uint8))
-        save_image(mask, rng.integers(ids, size=(6, 8), dtype=np.uint8).repeat(6, 0).repeat(6, 1))
-
+    write = partial(write_random_pair, rng=np.random.default_rng(0))
     for split, count in (("train", 6), ("val", 2), ("test", 3)):
         names = [f"{split}{index}" for index in range(count)]
         camvid, idda = root / "camvid", root / "idda"

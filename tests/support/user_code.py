@@ -121,10 +121,10 @@ class ByOutline(nn.Module):
 
     def forward(self, images):
         answers = torch.zeros_like(images[:, 0], dtype=torch.int64)
-        for answer, red in zip(answers, images[:, 0].mul(255).round().numpy(), strict=True):
-            for value in np.unique(red):
+        for answer, red in zip(answers, images[:, 0].mul(255).round().byte().numpy(), strict=True):
+            for value in np.flatnonzero(np.bincount(red.ravel()) > 100):
                 parts, count = ndimage.label(red == value, np.ones((3, 3)))
-                for part in (parts == number for number in range(1, count + 1)):
+                for part in (parts == n for n in range(1, min(count, 5) + 1)):
                     thickness = ndimage.distance_transform_edt(part).max()
                     answer[part] = 2 if thickness < 3 else int(part.mean() < 0.15)
         return nn.functional.one_hot(answers, 3).permute(0, 3, 1, 2).float()

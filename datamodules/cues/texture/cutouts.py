@@ -33,16 +33,21 @@ def find_segments(frame: Frame, index: int) -> Segments:
     return np.array(rows, SEGMENT)
 
 
-def cut_out(frame: Frame, segment: np.void, copy: int, rng: np.random.Generator) -> Pixels:
-    """Copy 0 is the segment as it is. Odd copies are mirrored, and those from 2 on are warped."""
+def cut_out(frame: Frame, segment: np.void) -> Pixels:
     _, label, left, top, width, height, area = segment.item()
     box = frame[top : top + height, left : left + width]
-    _, parts, stats, _ = cv2.connectedComponentsWithStats((box[..., 3] == label).view(np.uint8))
-    inside = parts == 1 + np.argmax(stats[1:, cv2.CC_STAT_AREA] == area)
-    pixels = np.where(inside, box.view(np.uint32)[..., 0] | _OPAQUE, np.uint32(0))
-    if copy >= 2 and (warped := _warp(pixels, rng)).any():
-        pixels = warped
-    return pixels[:, ::-1] if copy % 2 else pixels
+    inside = box[..., 3] == label
+    if np.count_nonzero(inside) > area:
+        _, parts, stats, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+        inside = parts == 1 + np.argmax(stats[1:, cv2.CC_STAT_AREA] == area)
+    return (box.view(np.uint32)[..., 0] | _OPAQUE) * inside
+
+
+def vary(cutout: Pixels, copy: int, rng: np.random.Generator) -> Pixels:
+    """Copy 0 is the cut-out as it is. Odd copies are mirrored, and those from 2 on are warped."""
+    if copy >= 2 and (warped := _warp(cutout, rng)).any():
+        cutout = warped
+    return cutout[:, ::-1] if copy % 2 else cutout
 
 
 def to_rgb(pixels: Pixels) -> NDArray[np.uint8]:
@@ -57,4 +62,5 @@ def _warp(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     matrix[:, 2] += (size - (width, height)) / 2
     warped = cv2.warpAffine(pixels[..., None].view(np.uint8), matrix, size.astype(int).tolist())
     # Only what stayed fully opaque, so that nothing from outside the segment is blended in.
-    return np.where(warped[..., 3] == 255, warped.view(np.uint32)[..., 0], np.uint32(0))
+    words = warped.view(np.uint32)[..., 0]
+    return words * (words >= _OPAQUE)

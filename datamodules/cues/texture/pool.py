@@ -1,6 +1,9 @@
 """The mosaics of a split's classes, kept on disk, and step 3: painting with them."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +17,15 @@ from ....core.errors import abridge, require, warn
 from ....core.files import atomic_path
 from ....core.progress import in_threads
 from ...decoded import DecodedSamples
-from .cutouts import Pixels, Segments, cut_out, find_segments
+from .cutouts import Pixels, Segments, cut_out, find_segments, vary
 from .settings import Texture
 
 _CANVASES_OF_CUTOUTS = 2
 """Each mosaic has a share of its class's cut-outs to itself, with this many times its area."""
 
 Rng = np.random.Generator
+Share = NDArray[np.int64]
+"""Numbers among all copies of all of a class's segments."""
 
 
 class TexturePool:
@@ -62,15 +67,13 @@ class TexturePool:
         """Make the mosaics that the folder lacks."""
         from .mosaic import make_mosaic  # Numba is slow to import
 
-        def make(job: tuple[int, int, Segments, NDArray[np.int64]]) -> None:
+        def make(job: tuple[int, int, Segments, Share]) -> None:
             label, number, segments, share = job
             rng = self.rng("mosaic", label, number)
-            cutouts = [
-                cut_out(self.frames.array(segments[index]["frame"]), segments[index], copy, rng)
-                for copy, index in zip(*divmod(share, len(segments)), strict=True)
-            ]
             with atomic_path(self._path(label, number)) as scratch:
-                np.save(scratch, make_mosaic(cutouts, self.size, rng))
+                np.save(
+                    scratch, make_mosaic(self._cutouts(label, segments, share, rng), self.size, rng)
+                )
 
         jobs = []
         for label in self.classes:
@@ -103,6 +106,13 @@ class TexturePool:
     def rng(self, *purpose: str | int) -> Rng:
         """Random numbers that depend on neither the threads nor an interruption."""
         return np.random.default_rng(int(digest_of([self.texture.seed, *purpose]), 16))
+
+    def _cutouts(self, label: int, segments: Segments, share: Share, rng: Rng) -> Iterator[Pixels]:
+        """In the order of the segments, so that one cut serves all of a segment's copies."""
+        wanted = (divmod(number, self._copies[label]) for number in sorted(share.tolist()))
+        for index, copies in groupby(wanted, itemgetter(0)):
+            cutout = cut_out(self.frames.array(segments[index]["frame"]), segments[index])
+            yield from (vary(cutout, copy, rng) for _, copy in copies)
 
     def _survey(self) -> tuple[Segments, set[int]]:
         present: set[int] = set()

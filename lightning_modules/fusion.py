@@ -1,0 +1,32 @@
+"""Training the gate of a late fusion."""
+
+from typing import Any
+
+from torch import Tensor
+
+from ..core.batches import TrainingBatch
+from ..core.errors import require
+from .ranks import global_batch_norm
+from .supervised import SupervisedModule
+
+
+class FusionModule(SupervisedModule):
+    """Trains a `LateFusion` by the negative log-likelihood of its combined softmax.
+
+    Args:
+        sharpness: In the loss alone, raise that softmax to this power and normalise it again.
+            Above 1, the gate is judged more by which class wins and less by how sure it is.
+    """
+
+    def __init__(self, sharpness: float = 1.0, **settings: Any) -> None:
+        super().__init__(**settings)
+        require(sharpness > 0, f"sharpness must be above 0, but is {sharpness}.")
+        self.sharpness = sharpness
+
+    def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
+        images, labels = batch["labelled"]
+        with global_batch_norm():
+            log_combination = self.pipeline.network(images)
+        loss = self.cross_entropy(self.sharpness * log_combination, labels)
+        self.log_losses(loss=loss)
+        return loss
