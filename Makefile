@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c baselines cues fusion test lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c baselines cues fusion test gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-26s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +35,15 @@ cues fusion: $(INSTALLED) ## Run RECIPE's cue study, or the late fusion of its e
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/pytest $(ARGS)
+
+gpu: $(INSTALLED) ## On a CUDA GPU, run every stage and then the benchmarks
+	$(BIN)/pytest tests/gpu
+	$(MAKE) bench
+
+bench: $(INSTALLED) ## Time EED, textures and training, beside EED_PEER and CYCLEGAN_PEER if set
+	$(BIN)/python benchmarks/eed.py $(if $(EED_PEER),--peer $(EED_PEER))
+	$(BIN)/python benchmarks/texture.py
+	$(BIN)/python benchmarks/training.py $(if $(CYCLEGAN_PEER),--peer $(CYCLEGAN_PEER))
 
 # mypy and import-linter cannot follow the package-dir mapping, so they get a tree of links.
 lint: $(INSTALLED) ## Check style, types and the direction of imports

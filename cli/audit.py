@@ -44,7 +44,7 @@ def _parser() -> ArgumentParser:
     add = parser.add_argument
     add("checkpoint", metavar="CHECKPOINT", type=user_path, help="a stage's, or an imported model")
     add_format(parser, required=True)
-    add("--root", metavar="DIR", type=user_path, required=True, help="the dataset's folder")
+    add("--root", metavar="DIR", type=user_path, help="the dataset's folder (streetworld has none)")
     add("--split", choices=["train", "val", "test"], default="val", help="(default: val)")
     add("--out", metavar="DIR", type=user_path, help="(default: a new folder under runs/audit/)")
     add("--hed", metavar="FILE", help="an edge detector's weights, to score edge maps too")
@@ -69,12 +69,17 @@ def _audit(options: Namespace, folder: Path) -> dict[str, Any]:
     from ..reports.cues.audit import printed_tables, write_audit
     from .readers import mask_reader
 
+    require(
+        bool(options.root) or options.format.lower() == "streetworld",
+        "Name the dataset's folder with --root.",
+    )
     allow_classes(options.allow_class)
     pipeline = load_pipeline(options.checkpoint).to(choose_device(options.accelerator))
     require(pipeline.labels.task == "segmentation", "An audit takes a segmenter, not a classifier.")
     geometry = geometry_of(options) if options.resize else pipeline.geometry
     reader = mask_reader(options, options.root, geometry)
-    dataset = Dataset(options.format, reader, pipeline.labels, Path(), options.cache_dir)
+    place = Path(), options.cache_dir
+    dataset = Dataset(options.format, reader, pipeline.labels, *place, may_lack_classes=True)
     detector = load_edge_detector(locate_weights(options.hed)) if options.hed else None
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -17,6 +17,17 @@ from .options import (
 if TYPE_CHECKING:
     from ..datamodules.cues.redrawing import Redrawer
 
+_MASK_FOLDERS = [
+    "*masks",
+    "*labels",
+    "*annot",
+    "annotations",
+    "gt",
+    "gtFine",
+    "gtCoarse",
+    "Segmentation[CO]*",
+    "boundaries",
+]
 _SCHEME = {
     "contrast": "structure much stronger than this stops the flow across it (default: 1/15)",
     "time_step": "how far a step goes; it must stay below 0.25 (default: 0.2)",
@@ -68,6 +79,10 @@ def _parser() -> ArgumentParser:
     add_cache_dir(texture)
 
     for redrawing in (eed, hed):
+        meaning = f"sub-folders that hold masks, not images (default: {' '.join(_MASK_FOLDERS)})"
+        redrawing.add_argument(
+            "--masks", metavar="PATTERN", nargs="*", default=_MASK_FOLDERS, help=meaning
+        )
         add_accelerator(redrawing)
     for deriving in (eed, hed, texture):
         add_resize(deriving)
@@ -107,7 +122,7 @@ def _trace(options: Namespace) -> None:
 def _redraw(options: Namespace, redrawer: "Redrawer") -> None:
     from ..datamodules.cues.folders import redraw_folder
 
-    _announce(redraw_folder(options.input, options.output, redrawer), options.output)
+    _announce(redraw_folder(options.input, options.output, redrawer, options.masks), options.output)
 
 
 def _recompose(options: Namespace) -> None:

@@ -18,7 +18,6 @@ from ..core.labels import IGNORE, LabelSpace
 from .formats import Format, MaskFormat, Sample
 from .formats.files import read_image
 
-SPLITS = ("train", "val", "test")
 _ILLEGAL = -1
 
 
@@ -26,14 +25,26 @@ class Dataset:
     """Lists, identifies and decodes samples. It opens only the files that it is asked for."""
 
     def __init__(
-        self, name: str, layout: Format, labels: LabelSpace, data_root: Path, cache_dir: Path
+        self,
+        name: str,
+        layout: Format,
+        labels: LabelSpace,
+        data_root: Path,
+        cache_dir: Path,
+        *,
+        may_lack_classes: bool = False,
     ) -> None:
         self.name, self.layout, self.labels = name, layout, labels
         self.geometry = layout.geometry
         self.folder = layout.locate(data_root, cache_dir)
         self.cache_dir = cache_dir
         self._splits: dict[str, list[Sample]] = {}
-        self._indices = self._match_classes()
+        self._indices = self._match_classes(may_lack_classes)
+
+    @property
+    def classes(self) -> list[str]:
+        """Those of the recipe's classes that this dataset has."""
+        return [self.labels.names[index] for index in sorted(set(self._indices.values()))]
 
     def samples(self, split: str) -> list[Sample]:
         """A split's samples. Images of a class that the recipe leaves out are not among them."""
@@ -129,7 +140,7 @@ class Dataset:
             table[mask_id] = self._indices.get(name or "", IGNORE)
         return table
 
-    def _match_classes(self) -> dict[str, int]:
+    def _match_classes(self, may_lack_classes: bool) -> dict[str, int]:
         """The recipe's index of each of the dataset's own classes that has one."""
         own, wanted = self.layout.class_names(self.folder), self.labels.names
         where = f"datasets.{self.name}"
@@ -146,7 +157,7 @@ class Dataset:
         renamed = {name: self.layout.rename.get(name, name) for name in own}
         absent = [name for name in wanted if name not in renamed.values()]
         require(
-            not absent,
+            may_lack_classes or not absent,
             f"{where} ({self.folder}) has no class {abridge(absent)}. Map one of its own "
             f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
         )

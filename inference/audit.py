@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..core.cues import CUES
-from ..core.errors import require
+from ..core.errors import abridge, require, warn
 from ..core.geometry import resize_mask
 from ..core.progress import track
 from ..core.views import show_view
@@ -59,6 +59,7 @@ def audit(
         steps: Of diffusion. By default, the thesis's in proportion to the images' sides.
         detector: HED. Without it, edge maps are left out.
     """
+    _check_classes(dataset)
     samples = dataset.labelled(split)
     require(
         bool(samples),
@@ -67,9 +68,12 @@ def audit(
     frames = DecodedSamples(dataset, samples)
     frames.fill_cache()
     pool = TexturePool(frames, texture, scratch, f"{split} textures")
-    pool.warn_of_missing_classes()
+    texture.warn_of([name for name in pool.left_out() if name in dataset.classes], split)
 
-    auditor, steps = _Auditor(pipeline), steps_for(*pool.size) if steps is None else steps
+    auditor, steps = (
+        _Auditor(pipeline, dataset.classes),
+        steps_for(*pool.size) if steps is None else steps,
+    )
     place = dataset.geometry, auditor.device
     redrawers: dict[str, Redrawer] = {"diffused": Diffuser([steps], Scheme(), *place)}
     if detector:
@@ -86,6 +90,14 @@ def audit(
     return Findings(method | auditor.record(), auditor.examples)
 
 
+def _check_classes(dataset: Dataset) -> None:
+    lacking = abridge((name for name in dataset.labels.names if name not in dataset.classes), 30)
+    remedy = "To match them to the dataset's, add --option 'rename={its name: the model's, ...}'."
+    require(len(dataset.classes) >= 2, f"The dataset lacks the model's classes {lacking}. {remedy}")
+    if lacking:
+        warn(f"The dataset lacks the model's classes {lacking}, so they are in no mean. {remedy}")
+
+
 def _cue_images(
     pool: TexturePool, redrawn: Mapping[str, list[Path]], index: int
 ) -> Iterator[tuple[str, Tensor, Tensor]]:
@@ -100,8 +112,8 @@ def _cue_images(
 
 
 class _Auditor:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline, self.labels = pipeline, pipeline.labels
+    def __init__(self, pipeline: Pipeline, classes: list[str]) -> None:
+        self.pipeline, self.labels, self.classes = pipeline, pipeline.labels, classes
         self.device = pipeline.network.mean.device
         self.examples: dict[str, Tensor] = {}
         self._conflict_examples = 0
@@ -119,30 +131,31 @@ class _Auditor:
                 self.examples.setdefault(f"{cue.name}: {cue.title}", shown.cpu())
 
     def judge(self, conflict: Conflict) -> None:
-        """Note the shares of the region that go by its shape and by its texture."""
-        answers = self._predict(conflict.image.to(self.device), conflict.region)[conflict.region]
-        classes = conflict.shape, conflict.texture
-        self._verdicts[conflict.shape].append(
-            [float((answers == c).float().mean()) for c in classes]
-        )
+        """Note the shares of the region that go by its shape, by its texture and by its context."""
+        region, classes = conflict.region.to(self.device), (conflict.shape, conflict.texture)
+        answers = self._predict(conflict.image.to(self.device), region)[region]
+        blind = self._predict(conflict.without_outline.to(self.device), region)[region]
+        hits = torch.stack([answers == classes[0], answers == classes[1], blind == classes[0]])
+        self._verdicts[conflict.shape].append(hits.float().mean(1).tolist())
         if self._conflict_examples < _EXAMPLES and conflict.region.float().mean() > 0.03:
             self._conflict_examples += 1
             shape, texture = (self.labels.names[label] for label in classes)
             self.examples[f"{shape}, filled with {texture}"] = conflict.image
 
     def record(self) -> dict[str, Any]:
-        scored = (name for name in CUES if name in self._confusions)
         by_class = {self.labels.names[c]: _bias(self._verdicts[c]) for c in sorted(self._verdicts)}
-        biases = [
-            bias["shape_bias"] for bias in by_class.values() if bias["shape_bias"] is not None
-        ]
-        return {
-            "cues": {
-                cue: class_scores(self._confusions[cue].compute(), self.labels) for cue in scored
-            },
-            "shape_bias": statistics.fmean(biases) if biases else None,
-            "classes": by_class,
+        record: dict[str, Any] = {
+            "cues": {c: self._scores(c) for c in CUES if c in self._confusions}
         }
+        for name in ("shape_bias", "outline_bias"):
+            known = [bias[name] for bias in by_class.values() if bias[name] is not None]
+            record[name] = statistics.fmean(known) if known else None
+        return record | {"classes": by_class}
+
+    def _scores(self, cue: str) -> dict[str, float]:
+        scores = class_scores(self._confusions[cue].compute(), self.labels)
+        iou = {key: scores[key] for name in self.classes if (key := f"iou/{name}") in scores}
+        return {"accuracy": scores["accuracy"], "miou": statistics.fmean(iou.values()), **iou}
 
     def _predict(self, image: Tensor, mask: Tensor) -> Tensor:
         return self.pipeline.logits(image[None], mask.shape)[0].max(0).indices
@@ -150,11 +163,16 @@ class _Auditor:
 
 def _bias(verdicts: list[list[float]]) -> dict[str, Any]:
     """Each conflict counts the same, however large its region."""
-    by_shape, by_texture = map(statistics.fmean, zip(*verdicts, strict=True))
-    decided = by_shape + by_texture
+    by_shape, by_texture, by_context = map(statistics.fmean, zip(*verdicts, strict=True))
+
+    def against_texture(share: float) -> float | None:
+        return share / (share + by_texture) if share + by_texture else None
+
     return {
         "conflicts": len(verdicts),
         "by_shape": by_shape,
         "by_texture": by_texture,
-        "shape_bias": by_shape / decided if decided else None,
+        "by_context": by_context,
+        "shape_bias": against_texture(by_shape),
+        "outline_bias": against_texture(max(by_shape - by_context, 0)),
     }

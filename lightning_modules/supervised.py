@@ -85,7 +85,8 @@ class SupervisedModule(TrainingModule):
         """Some encoders carry layers that they never call, and DDP would wait for those."""
         network = self.pipeline.network.eval()
         parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        output = network(torch.zeros(1, 3, *size, device=self.device)).sum()
+        # Not `self.device`, which names the GPU before the weights are on it.
+        output = network(network.mean.new_zeros(1, 3, *size)).sum()
         gradients = torch.autograd.grad(output, parameters, allow_unused=True)
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.requires_grad_(gradient is not None)

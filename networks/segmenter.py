@@ -64,7 +64,12 @@ class Segmenter(Network):
         weights = "imagenet" if pretrained else None
         try:
             model = smp.create_model(
-                architecture, encoder, weights, CHANNELS[view], classes, **options or {}
+                architecture,
+                encoder,
+                weights,
+                in_channels=CHANNELS[view],
+                classes=classes,
+                **options or {},
             )
         except (RuntimeError, TypeError, ValueError) as error:
             raise UserError(f"Cannot build {architecture} on {encoder}: {error}") from error

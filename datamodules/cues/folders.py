@@ -1,23 +1,24 @@
 """Cue datasets from plain folders, for `cuebridge cues`."""
 
 import json
-import re
-import shutil
-from pathlib import Path
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...core.digests import digest_of, file_digest
-from ...core.errors import UserError, require
-from ...core.files import atomic_path, write_text
+from ...core.errors import UserError, abridge, require
+from ...core.files import write_text
 from ...core.progress import track
-from ..dataset import SPLITS, Dataset
+from ...core.text import read_lines
+from ..dataset import Dataset
 from ..decoded import DecodedSamples
-from ..formats.files import images_by_stem, write_png
+from ..formats import SPLITS, IdMasks
+from ..formats.files import copy_mask, images_by_stem, write_png
 from .redrawing import Redrawer
 from .texture import Texture, TexturePool, write_texture_split
 
 _RECORD = "cuebridge.json"
-_MASK_FOLDER = re.compile(r"masks?|labels?|annotations?|\w*annot|gtFine|gtCoarse", re.IGNORECASE)
 
 
 class OutputFolder:
@@ -48,30 +49,37 @@ class OutputFolder:
         changed = [key for key in self._settings if earlier.get(key) != self._settings[key]]
         require(
             not changed,
-            f"{self.path} was made with other settings ({', '.join(changed)}). Choose a new "
-            "folder, or delete that one.",
+            f"{self.path} was made from other input or settings ({', '.join(changed)}). "
+            "Choose a new folder, or delete that one.",
         )
 
 
-def redraw_folder(source: Path, destination: Path, redrawer: Redrawer) -> int:
+def redraw_folder(
+    source: Path, destination: Path, redrawer: Redrawer, mask_folders: Sequence[str]
+) -> int:
     """Redraw an image, or all in a folder and below it, under the same names. Gives their number.
 
-    Folders of masks are copied unchanged. An image that cannot be read stops no other.
+    Folders that match a pattern of `mask_folders`, and lists of splits, are carried over. An image
+    that cannot be read stops no other.
     """
     require(source.exists(), f"There is no file or folder {source}. Check the path.")
     found = {source.stem: source} if source.is_file() else images_by_stem(source, recursive=True)
-    masks = {name for name in found if any(map(_MASK_FOLDER.fullmatch, name.split("/")[:-1]))}
+    masks = {name: top for name in found if (top := _matching_folder(name, mask_folders))}
     require(len(found) > len(masks), f"{source} holds no image. Name a folder that does.")
-    output = OutputFolder(destination, source, redrawer.identity())
+    settings = redrawer.identity() | {"input": str(source.resolve()), "masks": mask_folders}
+    output = OutputFolder(destination, source, settings)
+    if masks:
+        print(f"Kept as masks (see --masks): {abridge(sorted(set(masks.values())), 10)}")
 
     def targets(name: str) -> list[Path]:
-        suffix = found[name].suffix if name in masks else ".png"
-        return [destination / variant / f"{name}{suffix}" for variant in redrawer.variants]
+        return [destination / variant / f"{name}.png" for variant in redrawer.variants]
 
+    for variant in redrawer.variants:
+        for listing in filter(Path.is_file, (source / f"{split}.txt" for split in SPLITS)):
+            write_text(destination / variant / listing.name, "\n".join(read_lines(listing)) + "\n")
     for name in masks:
         for target in targets(name):
-            with atomic_path(target) as scratch:
-                shutil.copyfile(found[name], scratch)
+            copy_mask(found[name], target, redrawer.geometry)
 
     digests = {name: file_digest(path) for name, path in found.items() if name not in masks}
     missing = [
@@ -93,11 +101,17 @@ def redraw_folder(source: Path, destination: Path, redrawer: Redrawer) -> int:
     return len(digests)
 
 
+def _matching_folder(name: str, patterns: Sequence[str]) -> str | None:
+    folders = reversed(PurePosixPath(name).parents[:-1])
+    matches = (f for f in folders if any(fnmatchcase(f.name.lower(), p.lower()) for p in patterns))
+    return next(map(str, matches), None)
+
+
 def recompose_folder(
     dataset: Dataset, destination: Path, texture: Texture, *, classes_are_named: bool
 ) -> int:
     """Write a texture dataset for each labelled split, or for the folder as one. Gives its size."""
-    is_flat = not classes_are_named and (dataset.folder / "images").is_dir()
+    is_flat = isinstance(dataset.layout, IdMasks) and (dataset.folder / "images").is_dir()
     labelled = {split: dataset.labelled(split) for split in ([""] if is_flat else SPLITS)}
     splits = {
         name: DecodedSamples(dataset, samples) for name, samples in labelled.items() if samples
@@ -112,8 +126,10 @@ def recompose_folder(
         for name, frames in splits.items()
     }
     inputs = digest_of({name: frames.digests for name, frames in splits.items()})
-    OutputFolder(destination, dataset.folder, {"cue": "texture", "inputs": inputs, **vars(texture)})
+    OutputFolder(
+        destination, dataset.folder, {"cue": "texture", "inputs": inputs, **texture.identity()}
+    )
     for name, pool in pools.items():
-        pool.warn_of_missing_classes(absent_too=classes_are_named)
+        texture.warn_of(pool.left_out(absent_too=classes_are_named), name)
         write_texture_split(pool, destination / name)
     return sum(map(len, splits.values())) * texture.per_image

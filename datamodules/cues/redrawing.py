@@ -22,6 +22,9 @@ from ..formats import Sample
 from ..formats.files import read_image, write_png
 from .diffusion import Scheme, diffuse
 
+_VERSION = 1
+"""Raise it whenever the same settings give other pictures."""
+
 
 class Redrawer(ABC):
     """Makes one or more pictures of an image, at the working resolution."""
@@ -42,7 +45,7 @@ class Redrawer(ABC):
         """`(C, H, W)` grey levels for each variant, from a `(1, 3, H, W)` image in [0, 1]."""
 
     def identity(self) -> dict[str, Any]:
-        return self.settings() | asdict(self.geometry)
+        return {"version": _VERSION} | self.settings() | asdict(self.geometry)
 
     @torch.no_grad()
     def __call__(self, path: Path) -> Iterator[NDArray[np.uint8]]:

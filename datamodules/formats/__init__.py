@@ -1,6 +1,6 @@
 """Readers for datasets as they are distributed, one file per layout."""
 
-from .base import Format, MaskFormat, Sample
+from .base import SPLITS, Format, MaskFormat, Sample
 from .bsds500 import BSDS500
 from .camvid import CamVid
 from .carla import CARLA
@@ -15,6 +15,7 @@ __all__ = [
     "BSDS500",
     "CARLA",
     "IDDA",
+    "SPLITS",
     "Borders",
     "CamVid",
     "Cityscapes",

@@ -13,6 +13,8 @@ from ...core.geometry import Geometry
 from ...core.labels import Task
 from .files import read_ids
 
+SPLITS = ("train", "val", "test")
+
 
 @dataclass(frozen=True)
 class Sample:

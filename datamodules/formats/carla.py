@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from ...core.errors import require
-from .base import MaskFormat, Sample
+from .base import SPLITS, MaskFormat, Sample
 from .cityscapes import Cityscapes
 from .files import images_by_stem, read_red
 
@@ -48,6 +48,8 @@ class CARLA(MaskFormat):
         release = tuple(map(int, str(version).split(".")))
         self.ids = dict(enumerate(next(t for since, t in _TAGS_SINCE.items() if release >= since)))
         self.splits = splits
+        strangers = sorted(set(splits or ()) - set(SPLITS))
+        require(not strangers, f"splits has {strangers}. Its keys are {', '.join(SPLITS)}.")
         listed = [name for names in (splits or {}).values() for name in names]
         require(len(set(listed)) == len(listed), f"splits must name each recording once: {splits}.")
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .base import Format, Sample
+from .base import SPLITS, Format, Sample
 from .files import images_by_stem
 
 
@@ -12,8 +12,7 @@ class ClassFolders(Format):
     task = "classification"
 
     def class_names(self, folder: Path) -> list[str]:
-        splits = ("train", "val", "test")
-        return sorted({path.name for split in splits for path in _subfolders(folder / split)})
+        return sorted({path.name for split in SPLITS for path in _subfolders(folder / split)})
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         unlabelled = [Sample(name, path) for name, path in images_by_stem(folder / split).items()]

@@ -1,5 +1,6 @@
 """Finding, decoding and writing image files."""
 
+import shutil
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from ...core.errors import UserError, require
 from ...core.files import atomic_path
+from ...core.geometry import Geometry
 
 _IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 
@@ -62,6 +64,17 @@ def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
     stored = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     with atomic_path(path) as scratch:
         scratch.write_bytes(cv2.imencode(".png", stored)[1].data)
+
+
+def copy_mask(source: Path, destination: Path, geometry: Geometry) -> None:
+    """Write a mask as a PNG at the working resolution, with its ids or colours unchanged."""
+    mask = _decode(source)
+    size = geometry.working_size(mask.height, mask.width)[::-1]
+    with atomic_path(destination) as scratch:
+        if source.suffix.lower() == ".png" and size == mask.size:
+            shutil.copyfile(source, scratch)
+        else:
+            mask.resize(size, Image.Resampling.NEAREST).save(scratch)
 
 
 def _decode(path: Path) -> Image.Image:

@@ -6,6 +6,9 @@ from torch import Tensor
 from ...core.labels import LabelSpace
 from .sums import BinnedSums
 
+_WORST = 1e4
+"""The loss of logits that are not finite, which an integer sum could not carry."""
+
 
 class NegativeLogLikelihood(BinnedSums):
     """Its sum over the pixels or images of each true class, in nats."""
@@ -16,4 +19,4 @@ class NegativeLogLikelihood(BinnedSums):
 
     def update(self, logits: Tensor, labels: Tensor) -> None:
         losses = F.cross_entropy(logits, labels.long(), ignore_index=self.ignore, reduction="none")
-        self.add(labels, losses, labels != self.ignore)
+        self.add(labels, losses.nan_to_num(_WORST, _WORST), labels != self.ignore)

@@ -21,8 +21,9 @@ class BinnedSums(Metric):
         """Add `values` to the flat indices `bins`, wherever `counts` is true."""
         spare = self.units.numel()
         bins = torch.where(counts, bins.int(), spare).expand_as(values).flatten()
-        sums = bins.bincount(values.flatten().double(), minlength=spare + 1)[:spare]
-        self.units += (sums * _UNITS).round().long().view_as(self.units)
+        device = values.device if values.is_cuda else "cpu"  # Apple's GPUs have no float64
+        sums = bins.to(device).bincount(values.flatten().to(device).double(), minlength=spare + 1)
+        self.units += (sums[:spare] * _UNITS).round().to(self.units).view_as(self.units)
 
     def compute(self) -> Tensor:
-        return self.units.double() / _UNITS
+        return self.units.cpu().double() / _UNITS

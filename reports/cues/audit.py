@@ -49,14 +49,15 @@ def write_audit(record: Record, examples: Mapping[str, Any], folder: Path) -> No
 
 def printed_tables(record: Record) -> list[Printed]:
     cues = [(r["cue"], r["title"], r["miou"], r["retained"]) for r in cue_table(record)]
-    biases = [
-        (r["class"], r["by_shape"], r["by_texture"], r["shape_bias"]) for r in bias_table(record)
-    ]
-    if record["shape_bias"] is not None:
-        biases.append(("mean", "", "", record["shape_bias"]))
+    shares = ("by_shape", "by_texture", "by_context")
+    kinds = ("shape_bias", "outline_bias")
+    biases = [tuple(row[name] for name in ("class", *shares, *kinds)) for row in bias_table(record)]
+    means = (math.nan if record[kind] is None else record[kind] for kind in kinds)
+    biases.append(("mean", *[""] * len(shares), *means))
+    headings = [name.replace("_", " ") for name in ("class", *shares, *kinds)]
     return [
         _printed(["cue", "", "mIoU", "% of O"], cues, texts=2),
-        _printed(["class", "% by shape", "% by texture", "shape bias"], biases, texts=1),
+        _printed(headings, biases, texts=1),
     ]
 
 
@@ -77,10 +78,12 @@ def _draw_biases(table: Table, path: Path) -> None:
     classes, by_shape = column(table, "class"), percent(table, "by_shape")
     by_texture = percent(table, "by_texture")
     title = "What a class is taken for when it wears another's texture, in percent"
-    with figure(path, title, 7, 1.3 + 0.3 * len(table)) as canvas:
+    with figure(path, title, 8, 1.3 + 0.3 * len(table)) as canvas:
         axes = canvas.add_subplot(xlim=(0, 100), ylim=(len(table) - 0.5, -0.5))
         axes.barh(classes, by_shape, color=GREEN, label="its shape's class")
+        context = list(map(min, percent(table, "by_context"), by_shape))
+        axes.barh(classes, context, color="#8fd4c1", label="also without its outline")
         axes.barh(classes, 100, color=GREY, alpha=0.3, zorder=0, label="neither")
         starts = [100 - share for share in by_texture]
         axes.barh(classes, by_texture, left=starts, color=PURPLE, label="the texture's class")
-        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)

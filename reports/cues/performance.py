@@ -1,6 +1,7 @@
 """How well each cue solves the task, overall and by class (Mütze, sections 5.5.3 to 5.5.7)."""
 
 import math
+from collections.abc import Sequence
 from itertools import product
 from operator import itemgetter
 from typing import Any
@@ -12,6 +13,8 @@ from ..tables import Table
 from .expert_runs import ExpertRun, Study, deviation, mean
 
 CLEAR_LEAD, SLIGHT_LEAD = 0.10, 0.07
+SIMILAR_MIOU = 0.05
+"""Between runs that are further apart, a class's lead mostly repeats the overall one."""
 _SHAPE_AND_TEXTURE = [("S", "T"), ("SHED", "T"), ("SRMV", "T"), ("SHS", "THS"), ("SRGB", "TRGB")]
 
 
@@ -73,13 +76,16 @@ def class_table(study: Study) -> Table:
     ]
 
 
-def dominance_table(study: Study) -> Table:
+def dominance_table(study: Study, without_texture: Sequence[str] = ()) -> Table:
     """Shape against texture in the same view, by class, between the two runs of closest mIoU."""
     rows = []
     for names in _SHAPE_AND_TEXTURE:
         if pairs := list(product(*(study.get(CUES[name], []) for name in names))):
             shape, texture = min(pairs, key=lambda pair: abs(pair[0].miou - pair[1].miou))
-            rows += [_duel(name, shape, texture) for name in _class_shares(study)]
+            rows += [
+                _duel(name, shape, texture, name not in without_texture)
+                for name in _class_shares(study)
+            ]
     return rows
 
 
@@ -93,8 +99,8 @@ def confusion_table(runs: list[ExpertRun]) -> Table:
     ]
 
 
-def _duel(name: str, shape: ExpertRun, texture: ExpertRun) -> dict[str, Any]:
-    lead = shape.iou[name] - texture.iou[name]
+def _duel(name: str, shape: ExpertRun, texture: ExpertRun, was_taught: bool) -> dict[str, Any]:
+    lead = shape.iou[name] - texture.iou[name] if was_taught else math.nan
     leader = "shape" if lead > 0 else "texture"
     margin = 0 if math.isnan(lead) else round(abs(lead), 9)
     verdict = leader if margin >= CLEAR_LEAD else f"{leader}, slightly"
@@ -104,6 +110,7 @@ def _duel(name: str, shape: ExpertRun, texture: ExpertRun) -> dict[str, Any]:
         "shape_seed": shape.seed,
         "texture_seed": texture.seed,
         "miou_lead": shape.miou - texture.miou,
+        "miou_is_similar": int(abs(shape.miou - texture.miou) <= SIMILAR_MIOU),
         "class": name,
         "shape_iou": shape.iou[name],
         "texture_iou": texture.iou[name],

@@ -19,19 +19,23 @@ _VERDICTS = {
     "shape, slightly": "#8fd4c1",
     "texture": PURPLE,
     "texture, slightly": "#d3b9dc",
-    "": "#c8c8c8",
 }
 
 
-def write_study(runs: Sequence[ExpertRun], folder: Path) -> None:
+def write_study(
+    runs: Sequence[ExpertRun], split: str, without_texture: Sequence[str], folder: Path
+) -> None:
     """A table for which the study lacks the experts is left out."""
     study = by_cue(runs)
     parts: dict[str, tuple[Table, Callable[[Table, Path], None]]] = {
-        "miou": (performance.miou_table(study), _draw_miou),
+        "miou": (
+            [dict(row) | {"split": split} for row in performance.miou_table(study)],
+            _draw_miou,
+        ),
         "gaps": (performance.gap_table(study), _draw_gaps),
         "importance": (performance.importance_table(study), _draw_importance),
         "class_iou": (performance.class_table(study), _draw_class_iou),
-        "dominance": (performance.dominance_table(study), _draw_dominance),
+        "dominance": (performance.dominance_table(study, without_texture), _draw_dominance),
         "likelihood": (likelihood.likelihood_table(study), _draw_likelihood),
         "deviance": (likelihood.deviance_table(study), _draw_deviance),
         "waterfall": (likelihood.waterfall_table(study), _draw_waterfall),
@@ -49,7 +53,9 @@ def _draw_miou(table: Table, path: Path) -> None:
     names = [f"{row['title']}   {row['cue']}" for row in table]
     colours = [_FAMILIES.get(CUES[cue].source, GREEN) for cue in column(table, "cue")]
     has_spread = max(column(table, "seeds")) > 1
-    title = "mIoU in percent" + (", with the deviation over seeds" if has_spread else "")
+    title = f"mIoU in percent, {table[0]['split']} split" + (
+        ", with the deviation over seeds" if has_spread else ""
+    )
     with figure(path, title, 9, 1.2 + 0.3 * len(table)) as canvas:
         left, right = canvas.subplots(1, 2, sharex=True, sharey=True)
         for axes, score, spread, heading in (
@@ -87,12 +93,13 @@ def _draw_dominance(table: Table, path: Path) -> None:
     with figure(path, title, 2.5 + 2.6 * len(duels), 1.8 + 0.27 * len(duels[0])) as canvas:
         panels = canvas.subplots(1, len(duels), sharex=True, sharey=True, squeeze=False)[0]
         for axes, rows in zip(panels, duels, strict=True):
-            colours = [_VERDICTS[verdict] for verdict in column(rows, "dominant")]
+            colours = [_VERDICTS.get(verdict, "#c8c8c8") for verdict in column(rows, "dominant")]
             bars(axes, column(rows, "class"), {"lead": percent(rows, "lead")}, color=colours)
             axes.axvline(0, color="black", linewidth=0.8)
             axes.use_sticky_edges = False
             shape, texture, lead = itemgetter("shape", "texture", "miou_lead")(rows[0])
-            axes.set_title(f"{shape} against {texture}\nmIoU {100 * lead:+.1f}")
+            caveat = "" if rows[0]["miou_is_similar"] else ", not similar"
+            axes.set_title(f"{shape} against {texture}\nmIoU {100 * lead:+.1f}{caveat}")
 
 
 def _draw_confusion(table: Table, path: Path) -> None:

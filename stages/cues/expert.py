@@ -25,7 +25,7 @@ _AS_IN_THE_THESIS = {"learning_rate": 5e-4, "class_balance": 0}
 class Initialise(CheckpointJob):
     """A network that has seen no data."""
 
-    verb = "initialise"
+    verb, incidental = "initialise", False
 
     def __init__(
         self, network: Settings, labels: LabelSpace, geometry: Geometry, seed: int

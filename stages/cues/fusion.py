@@ -8,6 +8,8 @@ from typing import Any
 from ...core.cues import cues_named
 from ...core.errors import UserError, require
 from ...datamodules import Stream
+from ...inference import load_pipeline
+from ...networks import LateFusion
 from ..runner.contract import File, Product, Work
 from ..training import TrainingStage, loader
 from .report_job import ReportJob
@@ -50,7 +52,18 @@ class FusionStage(TrainingStage):
         self.cues, self.study = cues_named(list(experts), "experts"), study
 
     def build(self, work: Work) -> Product:
-        split, product = analysed_split(work), super().build(work)
+        split = analysed_split(work)
+        require(
+            (self.keep, split) != ("best", "val"),
+            "keep: best would choose on the val split, which is also the one that is reported. "
+            "Use keep: last, or add test labels.",
+        )
+        require(
+            not self.checkpoint
+            or isinstance(load_pipeline(Path(self.checkpoint).expanduser()).network, LateFusion),
+            f"{self.checkpoint} holds no fusion. Give it to the stage that made it.",
+        )
+        product = super().build(work)
         experts = {} if self.checkpoint else self._experts(work)
         scores = {name: expert.known_scores() for name, expert in experts.items()}
         report = work.do(AnalyseFusion(product.known_scores(), scores, split))

@@ -11,7 +11,8 @@ from ...core.digests import DigestCache
 from ...core.files import link_or_copy
 from ...datamodules.cues.diffusion import THESIS_STEPS, Scheme
 from ...datamodules.cues.redrawing import Diffuser, EdgeTracer, Redrawer, redraw_into_cache
-from ...datamodules.dataset import SPLITS, Dataset
+from ...datamodules.dataset import Dataset
+from ...datamodules.formats import SPLITS
 from ...datamodules.formats.derived import redrawn_path
 from ...inference.hed_weights import load_edge_detector
 from ..runner.contract import File, Job, Launch, Product, Stage, Work
@@ -48,6 +49,7 @@ class Redraw(Job):
 
     def run(self, folder: Path, launch: Launch) -> None:
         pictures = redraw_into_cache(self.dataset, self.samples, self.redrawer())
+        torch.cuda.empty_cache()  # this process lives on beside those that train
         for picture, path in zip(pictures, self.paths, strict=True):
             link_or_copy(picture, folder / path)
 

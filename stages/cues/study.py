@@ -1,10 +1,10 @@
 """The cue study: an expert per cue and seed, and their analysis."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...callbacks import Keep
 from ...core.cues import CUES, Cue, cues_named
 from ...core.errors import require
 from ..runner.contract import File, Product, Stage, Work
@@ -21,9 +21,11 @@ _FROM_THE_CUE = ("classes", "view", "mean", "std")
 class Analyse(ReportJob):
     verb, outputs = "analyse", (TABLE,)
 
-    def __init__(self, scores: Mapping[tuple[str, int], File], split: str) -> None:
-        super().__init__(list(scores.values()), list(scores), split)
-        self.scores, self.split = scores, split
+    def __init__(
+        self, scores: Mapping[tuple[str, int], File], split: str, left_out: File | None
+    ) -> None:
+        super().__init__([*scores.values(), *filter(None, [left_out])], list(scores), split)
+        self.scores, self.split, self.left_out = scores, split, left_out
 
     def write(self, folder: Path) -> None:
         from ...reports.cues.expert_runs import ExpertRun
@@ -33,7 +35,8 @@ class Analyse(ReportJob):
             ExpertRun.read(CUES[cue], seed, file.path, self.split)
             for (cue, seed), file in self.scores.items()
         ]
-        write_study(runs, folder)
+        without_texture = json.loads(self.left_out.read_text())["train"] if self.left_out else []
+        write_study(runs, self.split, without_texture, folder)
 
 
 class CueStudyStage(Stage):
@@ -46,7 +49,6 @@ class CueStudyStage(Stage):
         colour: Likewise, for the colour experts.
         data: Arguments of the DataModule.
         trainer: Arguments of Lightning's Trainer.
-        keep: The last weights, or those that score best on the original validation images.
         resume_seconds: Time between resume checkpoints.
         diffused: The stage that makes the images for `S`, `SHS` and `SRGB`.
         mosaics: The stage that makes those for `T`, `THS` and `TRGB`.
@@ -64,7 +66,6 @@ class CueStudyStage(Stage):
         colour: dict[str, Any] | None = None,
         data: dict[str, Any] | None = None,
         trainer: dict[str, Any] | None = None,
-        keep: Keep = "last",
         resume_seconds: float = 300.0,
         diffused: str = "eed",
         mosaics: str = "texture",
@@ -83,10 +84,9 @@ class CueStudyStage(Stage):
             if any(key in (own.get("network") or {}) for own in (self.model, self.colour)):
                 raise SettingError(f"A cue expert's network.{key} follows from its cue. Remove it.")
         self._makers = {"diffused": diffused, "mosaics": mosaics, "edges": edges}
-        self._shared = {
+        self._shared: Settings = {
             "data": data,
             "trainer": trainer,
-            "keep": keep,
             "resume_seconds": resume_seconds,
         }
 
@@ -107,7 +107,9 @@ class CueStudyStage(Stage):
             for seed in self.seeds(work)
             for cue in self.cues
         }
-        return Product(table=work.do(Analyse(scores, split)) / TABLE)
+        has_texture = any(cue.source == "mosaics" for cue in self.cues)
+        left_out = work.need(self._makers["mosaics"]).table if has_texture else None
+        return Product(table=work.do(Analyse(scores, split, left_out)) / TABLE)
 
     def _images(self, work: Work, cue: Cue) -> Settings | None:
         if cue.source == "textureless":

@@ -1,28 +1,28 @@
 """The texture dataset."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from ...core.errors import require
+from ...core.files import write_text
 from ...datamodules.cues.texture import Texture, TexturePool, write_texture_split
-from ...datamodules.cues.texture.pool import commonest_size
 from ...datamodules.dataset import Dataset
 from ...datamodules.decoded import DecodedSamples
 from ...datamodules.formats.files import write_png
 from ..runner.contract import Job, Launch, Product, Stage, Work
 from .target import labelled_target
 
-_FOLDER = "dataset"
+_FOLDER, _LEFT_OUT = "dataset", "left_out.json"
 
 
 class Recompose(Job):
     """Each split's textures come from that split alone."""
 
-    verb, outputs = "recompose", (_FOLDER,)
+    verb, outputs = "recompose", (_FOLDER, _LEFT_OUT)
 
     def __init__(self, dataset: Dataset, splits: Sequence[str], texture: Texture) -> None:
         labelled = {split: dataset.labelled(split) for split in splits}
@@ -30,20 +30,26 @@ class Recompose(Job):
         self.texture = texture
 
     def identity(self) -> Any:
-        return asdict(self.texture), {split: f.digests for split, f in self.frames.items()}
+        return self.texture.identity(), {split: f.digests for split, f in self.frames.items()}
 
     def rehearse(self, folder: Path) -> None:
-        for split, frames in self.frames.items():
-            frames.fill_cache()
-            blank = np.zeros(commonest_size(frames), np.uint8)
+        for split in self.frames:
+            blank = np.zeros(self._pool(split, folder).size, np.uint8)
             for part in ("images", "masks"):
                 write_png(folder / _FOLDER / split / part / "blank.png", blank)
 
     def run(self, folder: Path, launch: Launch) -> None:
-        for split, frames in self.frames.items():
-            pool = TexturePool(frames, self.texture, folder / "mosaics", f"{split} textures")
-            pool.warn_of_missing_classes()
+        left_out = {}
+        for split in self.frames:
+            pool = self._pool(split, folder)
+            left_out[split] = pool.left_out()
             write_texture_split(pool, folder / _FOLDER / split)
+        write_text(folder / _LEFT_OUT, json.dumps(left_out))
+
+    def _pool(self, split: str, folder: Path) -> TexturePool:
+        return TexturePool(
+            self.frames[split], self.texture, folder / "mosaics", f"{split} textures"
+        )
 
 
 class TextureStage(Stage):
@@ -63,9 +69,15 @@ class TextureStage(Stage):
     ) -> None:
         require("train" in splits, f"splits is {list(splits)}, but must include train.")
         self.splits, self.texture = splits, mosaics or Texture()
+        self._has_warned = False
 
     def build(self, work: Work) -> Product:
         target = labelled_target(work)
-        folder = work.do(Recompose(target, self.splits, self.texture)) / _FOLDER
+        output = work.do(Recompose(target, self.splits, self.texture))
+        folder, left_out = output / _FOLDER, output / _LEFT_OUT
+        if left_out.digest and not self._has_warned:
+            self._has_warned = True
+            for split, names in json.loads(left_out.read_text()).items():
+                self.texture.warn_of(names, split)
         reader = {"class_path": "IdMasks", "root": folder, "classes": target.labels.names}
-        return Product(dataset=folder, reader=reader)
+        return Product(dataset=folder, table=left_out, reader=reader)

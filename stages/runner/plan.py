@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Table
 
 from ...core.errors import UserError
-from ...datamodules.dataset import SPLITS
+from ...datamodules.formats import SPLITS
 from .contract import Job, Output, Unfinished, WaitingForLabels
 from .recipe import Recipe
 from .settings import SettingError

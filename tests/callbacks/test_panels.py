@@ -3,7 +3,7 @@ import torch
 from PIL import Image
 
 from cuebridge.callbacks import Progress
-from cuebridge.callbacks.panel_drawing import Row, draw_panel
+from cuebridge.callbacks.panel_drawing import draw_panel
 from cuebridge.core.labels import IGNORE, LabelSpace
 from support import tiny
 
@@ -11,11 +11,17 @@ from support import tiny
 def test_a_panel_shows_input_translation_prediction_and_truth_in_that_order():
     labels = LabelSpace(["a", "b"], palette=["#ff0000", "#0000ff"])
     grey, white = torch.full((3, 4, 4), 0.2), torch.ones(3, 4, 4)
-    panel = draw_panel(
-        [Row(grey, white, torch.ones(4, 4).long(), torch.full((8, 8), IGNORE))], labels
-    )
+    masks = {"prediction": torch.ones(4, 4).long(), "truth": torch.full((8, 8), IGNORE)}
+    panel = draw_panel([{"input": grey, "translation": white, **masks}], labels)
     colours = [panel.getpixel((panel.width * eighth // 8, 100)) for eighth in (1, 3, 5, 7)]
     assert colours == [(51, 51, 51), (255, 255, 255), (0, 0, 255), (0, 0, 0)]
+
+
+def test_a_weight_is_drawn_from_dark_blue_to_yellow():
+    row = {"input": torch.zeros(3, 4, 4), "low": torch.zeros(4, 4), "high": torch.ones(4, 4)}
+    panel = draw_panel([row], LabelSpace(["a", "b"]))
+    colours = [panel.getpixel((panel.width * sixth // 6, 100)) for sixth in (3, 5)]
+    assert colours == [(68, 1, 84), (253, 231, 37)]
 
 
 def test_panels_follow_the_same_images_through_training(smoke_run):

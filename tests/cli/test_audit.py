@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from support.commands import attempt, cuebridge
+from support.commands import attempt, cuebridge, stages
 from support.cues import CLASSES, table
 from support.tiny import save_image
 
@@ -13,14 +13,15 @@ READER = ["--format=idmasks", "--root=data", f"--option=classes={CLASSES}"]
 
 
 @pytest.fixture(autouse=True)
-def _shapes_on_void():
-    """A large square, a small one and a thin bar, each with a red of its own."""
+def _shapes_on_black():
+    """A large square, a small one and a thin bar, equally bright and striped by their class."""
     for index in range(4):
         mask = np.full((48, 64), 255, np.uint8)
         mask[2:36, 2 + index : 32 + index], mask[5 + index : 19 + index, 45:59] = 0, 1
         mask[41:44, 4 : 50 + index] = 2
-        red = np.where(mask == 255, 255, 20 + 60 * mask)
-        save_image(Path(f"data/val/images/{index}.png"), np.dstack([red, 0 * red, 0 * red + 9]))
+        stripes = np.take([5, 25, 60], mask, mode="clip") * (-1) ** np.arange(64)
+        image = np.where(mask == 255, 0, 128 + stripes).astype(np.uint8)
+        save_image(Path(f"data/val/images/{index}.png"), image)
         save_image(Path(f"data/val/masks/{index}.png"), mask)
 
 
@@ -33,19 +34,40 @@ def audited(model, *options):
     return json.loads(cuebridge("audit", f"{model}.ckpt", *READER, allow, "--json", *options))
 
 
-def test_the_audit_tells_a_model_that_reads_surfaces_from_one_that_reads_outlines():
-    surface, outline = audited("ByColour"), audited("ByOutline")
-    assert surface["cues"]["O"]["miou"] == outline["cues"]["O"]["miou"] == 1
-    assert [surface["classes"][name]["shape_bias"] for name in CLASSES] == [0, 0, 0]
-    assert [outline["classes"][name]["shape_bias"] for name in CLASSES] == [1, 1, 1]
-    assert (surface["shape_bias"], outline["shape_bias"]) == (0, 1)
-    for cue in ("TRGB", "RGB"):
-        assert surface["cues"][cue]["miou"] == 1
-        assert outline["cues"][cue]["miou"] < 0.4
+def test_the_audit_tells_a_texture_only_model_from_a_shape_only_one():
+    texture, shape = audited("ByTexture"), audited("ByOutline")
+    assert min(texture["cues"]["O"]["miou"], shape["cues"]["O"]["miou"]) > 0.85
+    assert all(texture["classes"][name]["shape_bias"] < 0.2 for name in CLASSES)
+    assert all(shape["classes"][name]["shape_bias"] == 1 for name in CLASSES)
+    assert texture["outline_bias"] < 0.2 < 0.9 < shape["outline_bias"]
+    assert texture["cues"]["T"]["miou"] > 2 * shape["cues"]["T"]["miou"]
+    assert texture["cues"]["V"]["miou"] < texture["cues"]["T"]["miou"] / 2
+
+
+def test_a_model_that_goes_by_place_alone_has_no_outline_bias():
+    blind = audited("ByPlace")
+    assert (blind["shape_bias"], blind["outline_bias"]) == (1, None)
+    assert [bias["by_context"] for bias in blind["classes"].values()] == [1, 1, 1]
+
+
+def test_a_stages_model_is_audited_on_the_classes_that_a_dataset_shares(smoke_run):
+    world = ["--format=streetworld", "--option=look=camera", "--option=val=3"]
+    command = [
+        "audit",
+        smoke_run / "stage_c/model.ckpt",
+        *world,
+        "--option=size=[32, 48]",
+        "--json",
+    ]
+    scored = stages(smoke_run)["stage_c"]["metrics"]["target/val/miou"]
+    assert json.loads(cuebridge(*command))["cues"]["O"]["miou"] == pytest.approx(scored)
+    outcome = attempt(*command, "--option=rename={sky: null}")
+    assert "lacks the model's classes sky" in outcome.error
+    assert "iou/sky" not in json.loads(outcome.out)["cues"]["O"]
 
 
 def test_it_writes_a_table_and_a_picture_of_every_cue(smoke_run):
-    audited("ByColour", "--out=out", "--hed", smoke_run / "hed/model.ckpt")
+    audited("ByTexture", "--out=out", "--hed", smoke_run / "hed/model.ckpt")
     assert len(table("out/cues.csv")) == 13
     assert [row["conflicts"] for row in table("out/shape_bias.csv")] == ["4"] * 3
     written = {path.name for path in Path("out").iterdir()}
@@ -60,7 +82,7 @@ def test_it_writes_a_table_and_a_picture_of_every_cue(smoke_run):
         (["--format=camvit", "--root=data"], "Did you mean 'camvid'?"),
         (["--format=camvid", "--root=nowhere"], "no folder nowhere"),
         (["--format=carla", "--root=data"], "version"),
-        (READER, "has no class sky"),
+        (READER, "lacks the model's classes sky"),
         ([*READER, "--out=data"], "data is in use"),
     ],
 )

@@ -52,11 +52,24 @@ def test_a_broken_image_is_named_and_stops_no_other():
     assert "broken.png" in outcome.error
 
 
-def test_a_datasets_masks_are_copied_and_not_diffused():
+def test_a_datasets_masks_and_lists_are_carried_over_and_not_diffused():
     write_streets(Path("data"))
-    cuebridge("cues", "eed", "data/camvid", "out", "--steps=2")
-    np.testing.assert_equal(pictures("out/valannot"), pictures("data/camvid/valannot"))
-    assert len(pictures("out/val")) == 2
+    assert "masks (see --masks): labels" in cuebridge(
+        "cues", "eed", "data/idda", "out", "--steps=2"
+    )
+    np.testing.assert_equal(pictures("out/labels"), pictures("data/idda/labels"))
+    assert Path("out/val.txt").read_text().split() == ["val0", "val1"]
+
+    cuebridge("cues", "eed", "data/idda", "half", "--steps=2", "--resize=18")
+    small, whole = (pictures(f"{top}/labels")["val0.png"] for top in ("half", "out"))
+    np.testing.assert_array_equal(small, whole[1::2, 1::2])
+    assert "Kept" not in cuebridge("cues", "eed", "data/idda", "all", "--steps=2", "--masks")
+
+
+def test_a_mask_of_0_and_255_is_refused_for_having_one_class():
+    save_image(Path("data/images/a.png"), np.zeros((20, 20), np.uint8))
+    save_image(Path("data/masks/a.png"), 255 * np.tri(20, dtype=np.uint8))
+    assert "255 is void" in attempt("cues", "texture", "data", "out").error
 
 
 def test_hed_draws_grey_maps_with_a_stages_checkpoint(smoke_run):
@@ -100,7 +113,8 @@ def test_two_studies_are_compared(smoke_run):
         ("eed in new --time-step=0.3", "unstable"),
         ("eed in new --stencil=0", "must be below 0.125"),
         ("eed in new --steps=0", "at least 1"),
-        ("eed in done --steps=3", "other settings (steps)"),
+        ("eed in done --steps=3", "settings (steps)"),
+        ("eed in/deep done --steps=2", "settings (input)"),
         ("eed in in", "within the input"),
         ("eed in/deep in", "holds other files"),
         ("eed nowhere new", "no file or folder"),

@@ -48,7 +48,7 @@ def test_the_checkpoint_computes_what_the_users_model_does(model, name, save):
 def test_an_imported_expert_serves_every_stage_once_its_class_is_allowed(model):
     cuebridge("import", CLASS, "weights.pt", *OPTIONS.split())
     del os.environ["CUEBRIDGE_ALLOW_CLASS"]
-    command = ["run", "smoke", "--stage_a.checkpoint=mine.ckpt"]
+    command = ["run", "smoke", "stage_c", "baselines", "--stage_a.checkpoint=mine.ckpt"]
     refused = attempt(*command)
     assert refused.code == 2
     assert f"--allow-class {CLASS}" in refused.error

@@ -72,11 +72,10 @@ def test_voronoi_classes_are_balanced_and_each_cell_holds_its_own():
     assert np.bincount(np.ravel(masks)) / np.size(masks) == pytest.approx([1 / 3] * 3, abs=0.04)
 
 
-def test_a_class_without_a_usable_patch_is_named_and_left_out(capsys):
+def test_a_class_without_a_usable_patch_is_left_out():
     write_coded("data")
     pool = pool_of([*CLASSES, "unicorn"], min_area=200)
-    pool.warn_of_missing_classes()
-    assert "bar, unicorn left out" in capsys.readouterr().err
+    assert (pool.left_out(), pool.left_out(absent_too=False)) == (["bar", "unicorn"], ["bar"])
     write_texture_split(pool, Path("out"))
     assert np.unique(list(pictures("out/masks").values())).tolist() == [0, 1]
     with pytest.raises(UserError, match="Lower min_area"):
@@ -96,12 +95,12 @@ def test_an_interrupted_split_is_finished_to_the_same_pictures():
 
 def test_grey_tiny_and_mixed_sizes_work():
     write_coded("data", count=2, size=(21, 13))
-    for name, size in (("dot", (1, 1)), ("wide", (5, 90))):
+    for name, size in (("dot", (1, 1)), ("wide", (5, 90)), ("large", (300, 200))):
         save_image(Path(f"data/train/images/{name}.png"), np.full(size, 20, np.uint8))
         save_image(Path(f"data/train/masks/{name}.png"), np.zeros(size, np.uint8))
     write_texture_split(pool_of(min_area=1, per_image=3), Path("out"))
     images = np.array(list(pictures("out/images").values()))
-    assert images.shape == (12, 21, 13, 3)
+    assert images.shape == (15, 21, 13, 3)
     np.testing.assert_array_equal(
         images[..., 0], 20 + 60 * np.array([*pictures("out/masks").values()])
     )

@@ -11,7 +11,7 @@ from support.cues import public_hed_weights
 
 
 def edges_as_published(weights, rgb):
-    """The network that the file belongs to: Caffe's input, five stages, and the mean of six maps."""
+    """The file's own network: Caffe's input, five stages, and the mean of six maps."""
 
     def convolve(name, features):
         weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]

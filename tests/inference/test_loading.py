@@ -17,12 +17,12 @@ for path in sys.argv[1:]:
 
 
 def test_every_checkpoint_predicts_alone_in_a_new_offline_process(smoke_run):
-    copies = [shutil.copy(p, f"{p.parent.name}.ckpt") for p in smoke_run.glob("*/model.ckpt")]
-    assert len(copies) == 6
+    paths = enumerate(sorted(smoke_run.rglob("model.ckpt")))
+    copies = [shutil.copy(path, f"{index}.ckpt") for index, path in paths]
     away = smoke_run.parents[1].with_name("away")
     smoke_run.parents[1].rename(away)
     try:
         printed = subprocess.check_output([sys.executable, "-c", SCRIPT, *copies], text=True)
     finally:
         away.rename(smoke_run.parents[1])
-    assert printed.splitlines() == ["(1, 10, 41, 67)"] * 6
+    assert sorted(printed.splitlines()) == ["(1, 10, 41, 67)"] * 11 + ["(1, 2, 41, 67)"]

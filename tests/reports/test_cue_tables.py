@@ -67,6 +67,11 @@ def test_dominance_is_judged_between_the_runs_of_closest_miou(lead, verdicts):
     assert pick(rows, "class", "shape_seed", "dominant") == expected
 
 
+def test_a_class_without_texture_gets_no_verdict_and_unlike_runs_are_flagged():
+    rows = performance.dominance_table(by_cue([run("S"), run("T", (0, 0.3))]), ["rare"])
+    assert pick(rows, "dominant", "miou_is_similar") == [("shape", 0), ("", 0)]
+
+
 def test_confusions_are_shares_of_the_true_class():
     assert pick(performance.confusion_table([run("T")]), "rare", "common") == [
         (0.6, 0.4),
@@ -115,6 +120,6 @@ def test_ranks_are_among_the_cues_that_both_studies_have():
 
 
 def test_class_names_stay_text_in_tables_and_pictures():
-    write_study([run("O", iou=(math.nan, 0.5), classes=("=1+1", r"$\oops$"))], Path())
+    write_study([run("O", iou=(math.nan, 0.5), classes=("=1+1", r"$\oops$"))], "val", [], Path())
     assert [row["class"] for row in table("class_iou.csv")] == [r"$\oops$", "'=1+1"]
     assert Path("confusion/O.png").exists()

@@ -29,11 +29,11 @@ def test_a_stage_can_produce_a_dataset_and_a_table():
 def test_members_are_planned_recorded_and_reused_one_by_one():
     assert "fan/seed1" in cuebridge("run", "own.yaml", "fan", "--dry-run")
     cuebridge("run", "own.yaml", "fan")
-    assert trained(RUN) == {"derive", "fan/seed0", "fan/seed1"}
+    assert trained(RUN) == {"derive", "fan", "fan/seed0", "fan/seed1"}
     cuebridge("run", "own.yaml", "fan", "--fan.seeds=[1, 2]")
-    assert trained(RUN) == {"fan/seed2"}
+    assert trained(RUN) == {"fan", "fan/seed2"}
     cuebridge("run", "own.yaml", "fan", "--derive.text=mosaics")
-    assert trained(RUN) == {"derive", "fan/seed0", "fan/seed1"}
+    assert trained(RUN) == {"derive", "fan", "fan/seed0", "fan/seed1"}
 
 
 def test_episodes_wait_for_labels_and_the_same_command_goes_on():

@@ -69,6 +69,15 @@ def test_fusion_trains_only_its_experts_and_no_test_or_validation_pixel_reaches_
     assert trained() == {"eed", "texture"}
 
 
+@pytest.mark.usefixtures("after_smoke")
+def test_a_class_without_a_usable_patch_is_named_in_a_warning_also_when_reused():
+    for _ in range(2):
+        outcome = attempt("run", "smoke", "texture", "--texture.mosaics.min_area=150")
+        assert outcome.code == 0
+        assert outcome.error.count("pole, sign") == 1
+    assert trained() == set()
+
+
 def test_a_fusion_holds_its_experts_unchanged_and_needs_no_other_file(smoke_run):
     shutil.copy(smoke_run / "fusion/model.ckpt", "alone.ckpt")
     for name, expert in load_pipeline("alone.ckpt").network.experts.items():
@@ -121,6 +130,7 @@ def test_an_interrupted_dataset_goes_on_from_the_image_that_it_had_reached(monke
         ("--eed.scheme.time_step=0.3", "unstable"),
         ("--edge_maps.detector=stage_a", "holds no edge detector"),
         ("--hed.weights=absent.pth", "no file"),
+        ("--texture.mosaics.min_area=9999", "Lower min_area"),
         ("--fusion.experts=[T]", "two or more"),
         ("--datasets.target={val: 0, test: 0}", "no labelled val or test"),
     ],

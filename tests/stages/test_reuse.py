@@ -12,10 +12,11 @@ from support.tiny import save_image
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
 BASELINES = {"baseline_scratch", "baseline_finetune", "baseline_oracle"}
+ADAPTATION = ["stage_a", "stage_b", "stage_c", *sorted(BASELINES)]
 
 
-def would_train(*overrides):
-    plan = cuebridge("run", "smoke", "--dry-run", *overrides)
+def would_train(*overrides, wanted=ADAPTATION):
+    plan = cuebridge("run", "smoke", *wanted, "--dry-run", *overrides)
     return {line.split()[0] for line in plan.splitlines() if "train," in line}
 
 
@@ -27,8 +28,9 @@ def change_target_mask(name):
 def test_a_run_records_each_stage():
     results = json.loads((LATEST / "results.json").read_text())
     assert (results["format"], results["recipe"]) == (1, "smoke")
-    assert trained() == {"stage_a", "stage_b", "stage_c", *BASELINES}
-    for name, entry in stages().items():
+    assert trained() == set(stages()) > {*ADAPTATION, "cues", "fusion"}
+    for name in (*ADAPTATION, "cues/SRGB/seed0", "fusion"):
+        entry = stages()[name]
         assert 0 <= entry["metrics"]["target/test/miou"] <= 1
         assert entry["checkpoint"] == f"{name}/model.ckpt"
         assert (LATEST / entry["checkpoint"]).stat().st_mode & 0o222 == 0
@@ -49,8 +51,8 @@ def test_the_same_command_trains_nothing_and_closes_with_the_table():
     printed = cuebridge("run", "smoke")
     assert trained() == set()
     assert contents("runs/.store") == store
-    for name, entry in before.items():
-        score = f"{100 * entry['metrics']['target/test/miou']:.1f}"
+    for name in (*ADAPTATION, "fusion"):
+        score = f"{100 * before[name]['metrics']['target/test/miou']:.1f}"
         assert any(name in line and score in line for line in printed.splitlines())
 
 
@@ -122,7 +124,7 @@ def test_moved_data_placement_logging_and_restated_defaults_retrain_nothing():
         "--stage_c.model.init_args.task_scale=1",
         "--stage_b.model.learning_rate=2e-4",
     ]
-    assert would_train(*harmless) == set()
+    assert would_train(*harmless, wanted=[]) == set()
 
 
 def test_a_dry_run_writes_no_run_and_no_stage():
@@ -133,7 +135,7 @@ def test_a_dry_run_writes_no_run_and_no_stage():
 
 def test_out_is_never_overwritten_by_another_run():
     cuebridge("run", "smoke", "stage_c", "--out", "mine")
-    cuebridge("run", "smoke", "--out", "mine")
+    cuebridge("run", "smoke", "baselines", "--out", "mine")
     before = contents("mine")
     outcome = attempt("run", "smoke", "--out", "mine", "--stage_c.model.alpha=0.5")
     assert (outcome.code, contents("mine")) == (2, before)

@@ -53,7 +53,7 @@ def table(path):
 
 
 def rough_image(height, width):
-    """Faint noise, a flat area and a strong edge, so that every regime of the diffusivity occurs."""
+    """Faint noise, a flat area and a strong edge, for every regime of the diffusivity."""
     image = 100 + 6 * torch.rand(3, height, width, generator=torch.Generator().manual_seed(0))
     image[:, : height // 2, : width // 3] = 0
     return image

@@ -5,7 +5,6 @@ import signal
 import time
 from pathlib import Path
 
-import numpy as np
 import torch
 from lightning import Callback
 from scipy import ndimage
@@ -109,22 +108,30 @@ class Episodes(Stage):
         return Product(metrics={"target/val/accuracy": 1.0})
 
 
-class ByColour(nn.Module):
-    """Reads the class off the red channel of `support.cues.write_coded`, whatever the shape."""
+class ByTexture(nn.Module):
+    """Knows a class by how strongly neighbouring pixels differ, whatever its colour or outline."""
 
     def forward(self, images):
-        return -(images[:, :1] * 255 - torch.tensor([20, 80, 140]).view(3, 1, 1)).abs()
+        steps = nn.functional.pad(images[:, 1:2].diff(dim=3).abs() * 255, (0, 1))
+        return -(steps - torch.tensor([10, 50, 120]).view(3, 1, 1)).abs()
 
 
 class ByOutline(nn.Module):
-    """Finds areas of one red, and calls them ground, disc or bar by their size and form alone."""
+    """Calls whatever is not black ground, disc or bar, by its size and thickness alone."""
 
     def forward(self, images):
-        answers = torch.zeros_like(images[:, 0], dtype=torch.int64)
-        for answer, red in zip(answers, images[:, 0].mul(255).round().byte().numpy(), strict=True):
-            for value in np.flatnonzero(np.bincount(red.ravel()) > 100):
-                parts, count = ndimage.label(red == value, np.ones((3, 3)))
-                for part in (parts == n for n in range(1, min(count, 5) + 1)):
-                    thickness = ndimage.distance_transform_edt(part).max()
-                    answer[part] = 2 if thickness < 3 else int(part.mean() < 0.15)
-        return nn.functional.one_hot(answers, 3).permute(0, 3, 1, 2).float()
+        parts, count = ndimage.label(images[0].amax(0).numpy() > 0.1)
+        answer = torch.zeros(parts.shape, dtype=torch.int64)
+        for part in (parts == number for number in range(1, min(count, 5) + 1)):
+            is_thin = ndimage.distance_transform_edt(part).max() < 3
+            answer[part] = 2 if is_thin else int(part.mean() < 0.1)
+        return nn.functional.one_hot(answer, 3).permute(2, 0, 1)[None].float()
+
+
+class ByPlace(nn.Module):
+    """Never looks at the image."""
+
+    def forward(self, images):
+        logits = torch.zeros_like(images)
+        logits[:, 1, :, 42:], logits[:, 2, 38:] = 1, 2
+        return logits

@@ -1,5 +1,6 @@
-"""The diffusion step as three Triton kernels, each with a thread per block or pixel.
+"""The diffusion step as two Triton kernels.
 
+A thread sweeps down some rows of one column, and keeps the latest in tuples, which are registers.
 Block `(i, j)` lies between the pixel rows `i - 1` and `i` and the columns `j - 1` and `j`.
 """
 
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from .scheme import ISOTROPIC_BELOW, Scheme
 
-_ROWS, _COLUMNS = tl.constexpr(4), tl.constexpr(64)
+_COLUMNS = tl.constexpr(128)
 _ISOTROPIC_BELOW = tl.constexpr(ISOTROPIC_BELOW)
 _STEPS_PER_GRAPH = 64
 """Replaying a CUDA graph saves the launches, which take longer than a small image's step."""
@@ -24,7 +25,7 @@ class GpuDiffusion:
         self._scheme = scheme
         self._now = image.clone(memory_format=torch.contiguous_format)
         self._next = torch.empty_like(self._now)
-        self._structure, self._tensor = image.new_empty(2, 3, height + 1, width + 1)
+        self._structure = image.new_empty(3, height + 1, width + 1)
 
     def advance(self, steps: int) -> Tensor:
         """The image after `steps` more steps. It is valid until the next call."""
@@ -43,113 +44,128 @@ class GpuDiffusion:
 
     def _launch(self, steps: int) -> None:
         scheme, size = self._scheme, self._now.shape[1:]
-        grid = size[1] // _COLUMNS.value + 1, size[0] // _ROWS.value + 1
-        bell, twist = scheme.gaussian()[:3], 1 - 2 * scheme.stencil
+        # Long sweeps repeat fewer rows, but a small image needs short ones to occupy the GPU.
+        rows = min(max(size.numel() // 2**17, 2), 32)
+        grid = size[1] // _COLUMNS.value + 1, size[0] // rows + 1
+        shared = *size, rows, tuple(scheme.gaussian()[:3]), 1 - 2 * scheme.stencil
         for _ in range(steps):
-            _structure[grid](self._now, self._structure, *size, *bell, twist)
-            _diffusion_tensor[grid](self._structure, self._tensor, *size, *bell, scheme.contrast)
-            _descend[grid](self._now, self._tensor, self._next, *size, twist, scheme.time_step)
+            _structure[grid](self._now, self._structure, *shared)
+            _descend[grid](
+                self._now, self._structure, self._next, *shared, scheme.contrast, scheme.time_step
+            )
             self._now, self._next = self._next, self._now
 
 
-@triton.jit
-def _structure(image, out, height, width, far, near, centre, twist):
+@triton.jit(do_not_specialize=["height", "width", "rows"])
+def _structure(image, out, height, width, rows, bell, twist):
     """xx, xy and yy of each block of the smoothed image, summed over the channels."""
-    i, j = _place()
-    xx = tl.zeros((_ROWS, _COLUMNS), tl.float32)
-    xy, yy = xx, xx
-    for channel in tl.static_range(3):
-        plane = image + channel * height * width
-        # Smoothing and differencing commute, so one 6x6 window gives all four differences.
-        x1, x2, y1, y2 = 0.0, 0.0, 0.0, 0.0
-        for down in tl.static_range(6):
-            row = plane + _mirror(i + down - 3, height) * width
-            left, right = 0.0, 0.0
-            for across in tl.static_range(6):
-                value = tl.load(row + _mirror(j + across - 3, width))
-                left += _tap(across - 2, far, near, centre) * value
-                right += _tap(across - 3, far, near, centre) * value
-            upper, lower = _tap(down - 2, far, near, centre), _tap(down - 3, far, near, centre)
-            x1 += upper * (right - left)
-            x2 += lower * (right - left)
-            y1 += (lower - upper) * left
-            y2 += (lower - upper) * right
-        mixed = twist * (x1 - x2) * (x1 - x2)
-        xx += (x1 + x2) * (x1 + x2) + mixed
-        xy += (x1 + x2) * (y1 + y2)
-        yy += (y1 + y2) * (y1 + y2) + mixed
-    _store_blocks(out, i, j, height, width, xx / 4, xy / 4, yy / 4)
+    top, j, zero = _place(rows)
+    blocks, nothing = (height + 1) * (width + 1), (zero, zero, zero, zero, zero, zero)
+    history, above = (nothing, nothing, nothing, nothing), nothing
+    for i in range(top - 5, top + rows):
+        history, below = _blur_next(history, image, i + 2, j - 1, height, width, bell)
+        xx, xy, yy = zero, zero, zero
+        for left in tl.static_range(0, 6, 2):
+            x1, x2 = above[left + 1] - above[left], below[left + 1] - below[left]
+            y1, y2 = below[left] - above[left], below[left + 1] - above[left + 1]
+            mixed = twist * (x1 - x2) * (x1 - x2)
+            xx += (x1 + x2) * (x1 + x2) + mixed
+            xy += (x1 + x2) * (y1 + y2)
+            yy += (y1 + y2) * (y1 + y2) + mixed
+        block, inside = out + i * (width + 1) + j, (top <= i) & (i <= height) & (j <= width)
+        tl.store(block, xx * 0.25, inside)
+        tl.store(block + blocks, xy * 0.25, inside)
+        tl.store(block + 2 * blocks, yy * 0.25, inside)
+        above = below
+
+
+@triton.jit(do_not_specialize=["height", "width", "rows"])
+def _descend(image, structure, out, height, width, rows, bell, twist, contrast, time_step):
+    """Each block row finishes the pixel row above it, and leaves the one below a pending part."""
+    top, x, zero = _place(rows)
+    nothing = zero, zero, zero, zero, zero, zero
+    history, pending = (nothing, nothing, nothing, nothing), (zero, zero, zero)
+    for i in range(top - 4, top):
+        history, _ = _blur_next(history, structure, i + 2, x, height + 1, width + 1, bell)
+    for i in range(top, top + rows + 1):
+        history, blurred = _blur_next(history, structure, i + 2, x, height + 1, width + 1, bell)
+        left = _diffusion_tensor(blurred[0], blurred[2], blurred[4], 0.5 / contrast)
+        right = _diffusion_tensor(blurred[1], blurred[3], blurred[5], 0.5 / contrast)
+        owed = ()
+        for channel in tl.static_range(3):
+            plane = channel * height * width
+            upper = _load_row(image + plane, i - 1, x - 1, height, width, 3)
+            lower = _load_row(image + plane, i, x - 1, height, width, 3)
+            left_falling, left_rising, left_mixed = _flux(upper, lower, 0, left)
+            right_falling, right_rising, right_mixed = _flux(upper, lower, 1, right)
+            twisted = twist * (right_mixed - left_mixed)
+            gradient = pending[channel] + (left_rising - right_falling) + twisted
+            owed += ((left_falling - right_rising) - twisted,)
+            inside = (top < i) & (i <= height) & (x < width)
+            tl.store(out + plane + (i - 1) * width + x, upper[1] - time_step * gradient, inside)
+        pending = owed
 
 
 @triton.jit
-def _diffusion_tensor(structure, out, height, width, far, near, centre, contrast):
+def _flux(upper, lower, left: tl.constexpr, tensor):
+    """A block's energy, derived by its two diagonal differences and by its mixed one."""
+    mean, skew, xy = tensor
+    falling, rising = lower[left + 1] - upper[left], upper[left + 1] - lower[left]
+    mixed = (lower[left + 1] - upper[left + 1]) - (lower[left] - upper[left])
+    return (
+        (mean + xy) * falling + skew * rising,
+        (mean - xy) * rising + skew * falling,
+        mean * mixed,
+    )
+
+
+@triton.jit
+def _diffusion_tensor(xx, xy, yy, per_two_contrasts):
     """D, as half its trace, half its diagonal's difference, and D_xy."""
-    i, j = _place()
-    plane = (height + 1) * (width + 1)
-    xx, xy, yy = 0.0, 0.0, 0.0
-    for down in tl.static_range(-2, 3):
-        row = structure + _mirror(i + down, height + 1) * (width + 1)
-        for across in tl.static_range(-2, 3):
-            block = row + _mirror(j + across, width + 1)
-            weight = _tap(down, far, near, centre) * _tap(across, far, near, centre)
-            xx += weight * tl.load(block)
-            xy += weight * tl.load(block + plane)
-            yy += weight * tl.load(block + 2 * plane)
     gap = tl.sqrt((xx - yy) * (xx - yy) + 4 * xy * xy)
-    large, small = (xx + yy + gap) / (2 * contrast), (xx + yy - gap) / (2 * contrast)
-    across_edge, along_edge = tl.rsqrt(1 + large * large), tl.rsqrt(1 + small * small)
+    large, small = (xx + yy + gap) * per_two_contrasts, (xx + yy - gap) * per_two_contrasts
+    across, along = tl.rsqrt(1 + large * large), tl.rsqrt(1 + small * small)
     isotropic = gap < _ISOTROPIC_BELOW
-    mean = tl.where(isotropic, 1.0, (across_edge + along_edge) / 2)
-    slope = tl.where(isotropic, 0.0, (across_edge - along_edge) / tl.maximum(gap, _ISOTROPIC_BELOW))
-    _store_blocks(out, i, j, height, width, mean, slope * (xx - yy) / 2, slope * xy)
+    slope = tl.where(isotropic, 0.0, (across - along) / tl.maximum(gap, _ISOTROPIC_BELOW))
+    return tl.where(isotropic, 1.0, (across + along) * 0.5), slope * (xx - yy) * 0.5, slope * xy
 
 
 @triton.jit
-def _descend(image, tensor, out, height, width, twist, time_step):
-    """Move each pixel against the energy's gradient, which comes from its four blocks."""
-    y, x = _place()
-    inside = (y < height) & (x < width)
-    y, x = tl.minimum(y, height - 1), tl.minimum(x, width - 1)
-    blocks = (height + 1) * (width + 1)
-    for channel in tl.static_range(3):
-        plane = image + channel * height * width
-        here = tl.load(plane + y * width + x)
-        gradient = 0.0
-        for down in tl.static_range(2):
-            for across in tl.static_range(2):
-                block = tensor + (y + down) * (width + 1) + x + across
-                mean, skew = tl.load(block), tl.load(block + blocks)
-                xy = tl.load(block + 2 * blocks) * (1 if down == across else -1)
-                row, column = _mirror(y + 2 * down - 1, height), _mirror(x + 2 * across - 1, width)
-                beside, under = (
-                    tl.load(plane + y * width + column),
-                    tl.load(plane + row * width + x),
-                )
-                opposite = tl.load(plane + row * width + column)
-                gradient += (mean + xy) * (here - opposite) + skew * (under - beside)
-                gradient += twist * mean * ((here - beside) - (under - opposite))
-        tl.store(out + (channel * height + y) * width + x, here - time_step * gradient, inside)
+def _blur_next(history, planes, row, left, height, width, bell):
+    """Take in a row of three planes, and give the blur of the row two above it.
+
+    A row is six values: each plane at the column `left` and at the next.
+    """
+    newest, blurred = (), ()
+    for plane in tl.static_range(3):
+        a, b, c, d, e, f = _load_row(
+            planes + plane * height * width, row, left - 2, height, width, 6
+        )
+        newest += (_blur(a, b, c, d, e, bell), _blur(b, c, d, e, f, bell))
+    first, second, third, fourth = history
+    for k in tl.static_range(6):
+        blurred += (_blur(first[k], second[k], third[k], fourth[k], newest[k], bell),)
+    return (second, third, fourth, newest), blurred
 
 
 @triton.jit
-def _place():
-    rows = tl.program_id(1) * _ROWS + tl.arange(0, _ROWS)
+def _blur(a, b, c, d, e, bell):
+    return bell[0] * (a + e) + bell[1] * (b + d) + bell[2] * c
+
+
+@triton.jit
+def _load_row(plane, row, left, height, width, count: tl.constexpr):
+    start, values = plane + _mirror(row, height) * width, ()
+    for across in tl.static_range(count):
+        values += (tl.load(start + _mirror(left + across, width)),)
+    return values
+
+
+@triton.jit
+def _place(rows):
+    """The sweep's first row, each thread's column, and a zero for each."""
     columns = tl.program_id(0) * _COLUMNS + tl.arange(0, _COLUMNS)
-    return rows[:, None], columns[None, :]
-
-
-@triton.jit
-def _store_blocks(out, i, j, height, width, first, second, third):
-    plane, block = (height + 1) * (width + 1), out + i * (width + 1) + j
-    inside = (i <= height) & (j <= width)
-    tl.store(block, first, inside)
-    tl.store(block + plane, second, inside)
-    tl.store(block + 2 * plane, third, inside)
-
-
-@triton.jit
-def _tap(offset: tl.constexpr, far, near, centre):
-    return centre * (offset == 0) + near * (offset * offset == 1) + far * (offset * offset == 4)
+    return tl.program_id(1) * rows, columns, tl.zeros((_COLUMNS,), tl.float32)
 
 
 @triton.jit

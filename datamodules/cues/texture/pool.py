@@ -1,7 +1,10 @@
 """The mosaics of a split's classes, kept on disk, and step 3: painting with them."""
 
-from collections import Counter
+import math
+import statistics
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -13,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 
 from ....core.digests import digest_of
-from ....core.errors import abridge, require, warn
+from ....core.errors import require
 from ....core.files import atomic_path
 from ....core.progress import in_threads
 from ...decoded import DecodedSamples
@@ -22,6 +25,7 @@ from .settings import Texture
 
 _CANVASES_OF_CUTOUTS = 2
 """Each mosaic has a share of its class's cut-outs to itself, with this many times its area."""
+_BYTES_KEPT = 2**26
 
 Rng = np.random.Generator
 Share = NDArray[np.int64]
@@ -39,29 +43,27 @@ class TexturePool:
     def __init__(self, frames: DecodedSamples, texture: Texture, folder: Path, title: str) -> None:
         self.frames, self.texture, self.folder, self.title = frames, texture, folder, title
         self.segments, self._present = self._survey()
-        self.size = commonest_size(frames)
+        self.size = _commonest_size(frames)
         self.classes: list[int] = np.unique(self.segments["label"]).tolist()
         require(
-            bool(self.classes),
-            f"{title}: no mask has a segment of {texture.min_area} pixels. Lower min_area.",
+            len(self.classes) >= 2,
+            f"{title}: fewer than two classes have a segment of {texture.min_area} pixels. Lower "
+            "min_area, or check the masks, in which 255 is void and no class.",
         )
         areas = np.bincount(self.segments["label"], self.segments["area"])
         self._copies = {c: texture.copies_for(areas[c] / areas.max()) for c in self.classes}
         per_mosaic = _CANVASES_OF_CUTOUTS * self.size[0] * self.size[1]
-        self.mosaics = {c: int(areas[c] * self._copies[c] // per_mosaic) + 1 for c in self.classes}
+        counts = np.bincount(self.segments["label"])
+        self.mosaics = {
+            c: int(min(areas[c] * copies // per_mosaic + 1, counts[c] * copies))
+            for c, copies in self._copies.items()
+        }
+        self._mosaic = lru_cache(_BYTES_KEPT // (4 * math.prod(self.size)))(self._open)
 
-    def warn_of_missing_classes(self, *, absent_too: bool = True) -> None:
-        names = enumerate(self.frames.dataset.labels.names)
-        expected = (
-            name
-            for c, name in names
-            if c not in self.classes and (absent_too or c in self._present)
-        )
-        if missing := list(expected):
-            warn(
-                f"{self.title}: {abridge(missing, 30)} left out, for want of a segment of "
-                f"{self.texture.min_area} pixels or more."
-            )
+    def left_out(self, *, absent_too: bool = True) -> list[str]:
+        """The classes without a usable segment."""
+        expected = range(len(self.frames.dataset.labels)) if absent_too else sorted(self._present)
+        return [self.frames.dataset.labels.names[c] for c in expected if c not in self.classes]
 
     def fill(self) -> None:
         """Make the mosaics that the folder lacks."""
@@ -87,8 +89,7 @@ class TexturePool:
 
     def patch(self, label: int, size: tuple[int, int], rng: Rng) -> Pixels:
         """A random part of a random mosaic of the class."""
-        mosaic = np.load(self._path(label, int(rng.integers(self.mosaics[label]))), mmap_mode="r")
-        return _window(np.asarray(mosaic), size, rng)
+        return _window(self._mosaic(label, int(rng.integers(self.mosaics[label]))), size, rng)
 
     def paint(self, canvas: Pixels, where: NDArray[np.bool_], label: int, rng: Rng) -> None:
         """Cover `where` with a random real label map, whose every segment is another mosaic.
@@ -122,17 +123,23 @@ class TexturePool:
             present.update(segments["label"].tolist())
             return segments[segments["area"] >= self.texture.min_area]
 
-        indices, threads = range(len(self.frames)), torch.get_num_threads()
-        found = in_threads(usable_segments, indices, threads, f"{self.title}: segments")
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            found = list(threads.map(usable_segments, range(len(self.frames))))
         return np.concatenate(found), present
+
+    def _open(self, label: int, number: int) -> Pixels:
+        """Of a large mosaic, only the part in use is read. For a small one, mapping costs more."""
+        is_large = math.prod(self.size) > 2**18
+        return np.asarray(np.load(self._path(label, number), "r" if is_large else None))
 
     def _path(self, label: int, number: int) -> Path:
         return self.folder / f"{label}-{number}.npy"
 
 
-def commonest_size(frames: DecodedSamples) -> tuple[int, int]:
-    sizes = Counter(frames.array(index).shape[:2] for index in range(len(frames)))
-    height, width = sizes.most_common(1)[0][0]
+def _commonest_size(frames: DecodedSamples) -> tuple[int, int]:
+    """Of equally common sizes, the middle one by area."""
+    sizes = statistics.multimode(frames.array(index).shape[:2] for index in range(len(frames)))
+    height, width = sorted(sizes, key=math.prod)[len(sizes) // 2]
     return height, width
 
 

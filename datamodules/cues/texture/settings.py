@@ -1,8 +1,11 @@
 """The settings of a texture dataset."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from ....core.errors import require
+from ....core.errors import abridge, require, warn
+
+VERSION = 1
+"""Raise it whenever the same settings give other pictures."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,16 @@ class Texture:
         require(self.min_area >= 1, f"min_area must be at least 1, but is {self.min_area}.")
         require(self.max_copies >= 2, f"max_copies must be at least 2, but is {self.max_copies}.")
         require(self.per_image >= 1, f"per_image must be at least 1, but is {self.per_image}.")
+
+    def identity(self) -> dict[str, int]:
+        return {"version": VERSION, **asdict(self)}
+
+    def warn_of(self, left_out: list[str], split: str) -> None:
+        if left_out:
+            warn(
+                f"{abridge(left_out, 30)}: no segment of {self.min_area} pixels or more, so left "
+                f"out of the {split + ' ' if split else ''}textures."
+            )
 
     def copies_for(self, share: float) -> int:
         """For a class that has this share of the commonest class's pixels."""
