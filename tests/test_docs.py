@@ -25,12 +25,12 @@ def test_links_lead_to_files(page):
 
 
 @pytest.mark.usefixtures("after_smoke")
-@pytest.mark.parametrize("page", ["recipes.md", "runs.md"])
+@pytest.mark.parametrize("page", ["cues.md", "recipes.md", "runs.md"])
 def test_the_commands_run(page):
     lines = "".join(blocks(page, "sh")).splitlines()
     assert lines
     for line in lines:
-        assert "Writing to" in cuebridge(*shlex.split(line)[1:])
+        assert "Writing to" in cuebridge(*shlex.split(line, comments=True)[1:])
 
 
 @pytest.mark.usefixtures("after_smoke")
