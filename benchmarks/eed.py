@@ -14,7 +14,7 @@ from cuebridge.datamodules.cues.diffusion import Scheme, diffuse
 from cuebridge.datamodules.formats.files import read_image
 from cuebridge.datamodules.world import render_street
 
-STEPS = {(1024, 2048): 512, (360, 480): 4096, (144, 192): 8192}
+STEPS = {(1024, 2048): 1024, (360, 480): 4096, (144, 192): 8192}
 PEER_STEPS = 4
 
 

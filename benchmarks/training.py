@@ -104,6 +104,7 @@ def ours(case: Case, precision: str, cache: str) -> float:
         precision=precision,
         callbacks=[watch],
         logger=False,
+        limit_val_batches=0,
         **{f"enable_{name}": False for name in quiet},
     ).fit(module, data)
     return (watch.stopped - watch.started) / TIMED

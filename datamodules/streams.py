@@ -194,6 +194,9 @@ class StreamsDataModule(LightningDataModule):
             sampler=sampler,
             num_workers=workers,
             pin_memory=on_gpu,
+            # Inside a rank, the default would have every worker import torch anew, for each pass.
+            multiprocessing_context="fork" if workers else None,
+            persistent_workers=workers > 0 and self.trainer.state.fn == "fit",
             worker_init_fn=outlast_stop_signals,
         )
 

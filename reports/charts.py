@@ -49,7 +49,7 @@ def bars(
         axes.bar_label(drawn, [_number(v, digits) for v in np.asarray(values)], padding=2, size=8)
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.margins(x=0.12)
+    axes.margins(x=0.2)
     if len(series) > 1:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(series))
 

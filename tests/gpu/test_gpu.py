@@ -35,7 +35,8 @@ def test_the_generators_gradient_is_right_for_one_channels_last_image():
 
 @pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
 def test_every_stage_runs(precision):
-    cuebridge("run", "smoke", "--trainer.accelerator=gpu", f"--trainer.precision={precision}")
+    on_gpu = ["--trainer.accelerator=gpu", f"--trainer.precision={precision}"]
+    cuebridge("run", "smoke", *on_gpu, "--data.workers=0", "--stage_a.data.workers=null")
     scored = [name for name, entry in stages().items() if "checkpoint" in entry]
     assert {"stage_c", "hed", "cues/RGB/seed0", "fusion"} <= set(scored)
     for name in scored:
@@ -46,10 +47,10 @@ def test_every_stage_runs(precision):
 def test_an_audit_finds_on_a_gpu_what_it_finds_on_a_cpu():
     write_streets(Path("data"))
     target = "--datasets.target={class_path: CamVid, root: camvid}"
-    cuebridge("run", "smoke", "cues", "--cues.cues=[RGB]", target, "--trainer.max_steps=30")
-    cuebridge("run", "smoke", "hed", target, "--out=edges")
+    quick = ["--cues.cues=[RGB]", "--trainer.max_steps=30", "--data.workers=0"]
+    cuebridge("run", "smoke", "cues", "hed", target, *quick)
     command = ["audit", LATEST / "cues/RGB/seed0/model.ckpt", "--format=camvid", "--json"]
-    command += ["--root=data/camvid", "--hed=edges/hed/model.ckpt"]
+    command += ["--root=data/camvid", "--hed", LATEST / "hed/model.ckpt"]
     on_cpu, on_gpu = (
         json.loads(cuebridge(*command, f"--accelerator={device}", f"--cache-dir={device}"))
         for device in ("cpu", "gpu")
