@@ -61,9 +61,10 @@ def test_a_stages_model_is_audited_on_the_classes_that_a_dataset_shares(smoke_ru
     ]
     scored = stages(smoke_run)["stage_c"]["metrics"]["target/val/miou"]
     assert json.loads(cuebridge(*command))["cues"]["O"]["miou"] == pytest.approx(scored)
-    outcome = attempt(*command, "--option=rename={sky: null}")
+    outcome = attempt(*command[:2], *READER[:2], "--option=classes=[road, car, pole]", "--json")
     assert "lacks the model's classes sky" in outcome.error
-    assert "iou/sky" not in json.loads(outcome.out)["cues"]["O"]
+    scores = json.loads(outcome.out)["cues"]["O"]
+    assert scores.keys() == {"accuracy", "miou", "iou/road", "iou/car", "iou/pole"}
 
 
 def test_it_writes_a_table_and_a_picture_of_every_cue(smoke_run):

@@ -97,7 +97,7 @@ def _fill(canvas: Pixels, gaps: Counts, pile: _Pile, rng: np.random.Generator) -
         is_first_round = False
 
 
-@numba.njit
+@numba.njit()
 def _paste(canvas: Pixels, gaps: Counts, pixels: Pixels, runs: Counts, top: int, left: int) -> None:
     for run in runs:
         row, column = top + run[0], left + run[1]
@@ -111,7 +111,7 @@ def _paste(canvas: Pixels, gaps: Counts, pixels: Pixels, runs: Counts, top: int,
             gaps[row] -= closed
 
 
-@numba.njit
+@numba.njit()
 def _first_gap(row: Pixels) -> int:
     column = 0
     while row[column]:
@@ -119,12 +119,12 @@ def _first_gap(row: Pixels) -> int:
     return column
 
 
-@numba.njit
+@numba.njit()
 def _opaque_pixel(runs: Counts, rng: np.random.Generator) -> tuple[int, int]:
     run = runs[_below(len(runs), rng)]
     return run[0], run[1] + _below(run[3] - run[2], rng)
 
 
-@numba.njit
+@numba.njit()
 def _below(limit: int, rng: np.random.Generator) -> int:
     return int(rng.random() * limit)  # `rng.integers` takes Numba seconds to compile
