@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c baselines cues fusion test gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c baselines cues fusion outlier test gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-26s %s\n", $$1, $$2 }' Makefile
@@ -31,6 +31,9 @@ baselines: $(INSTALLED) ## Run RECIPE's from-scratch, fine-tuned and oracle base
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 cues fusion: $(INSTALLED) ## Run RECIPE's cue study, or the late fusion of its experts
+	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
+
+outlier: $(INSTALLED) ## Run RECIPE's outlier head, and the segmenter that it goes on
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 test: $(INSTALLED) ## Run the tests

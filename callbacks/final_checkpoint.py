@@ -24,7 +24,7 @@ class FinalCheckpoint(Callback):
         if self.judge is None or trainer.sanity_checking:
             return
         module = cast(ScoringModule, pl_module)
-        score = module.scores[f"{self.judge}/{module.pipeline.labels.headline_metric}"]
+        score = module.headline(self.judge)
         if score > self._best_score:
             weights = module.state_dict().items()
             self._best_score = score

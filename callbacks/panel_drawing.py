@@ -6,7 +6,8 @@ import torch
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from torch import Tensor
 
-from ..core.labels import IGNORE, LabelSpace
+from ..core.labels import IGNORE, INLIER, OUTLIER, OUTLIER_LABELS, LabelSpace
+from ..core.views import show_view
 
 _TILE_HEIGHT, _GAP, _LINE = 192, 4, 24
 
@@ -25,8 +26,13 @@ def draw_panel(rows: list[Row], labels: LabelSpace) -> Image.Image:
     across, down = size[0] + _GAP, size[1] + _GAP
     width, bottom = len(columns) * across, _LINE + len(rows) * down
 
-    keyed = labels.names if labels.task == "segmentation" else []
-    entry_width = min(width, 30 + round(max(font.getlength(name) for name in labels.names)))
+    keyed = list(zip(labels.names, labels.palette, strict=True))
+    if "outlier score" in columns:
+        keyed += zip(OUTLIER_LABELS.names, OUTLIER_LABELS.palette, strict=True)
+    keyed = keyed if labels.task == "segmentation" else []
+    entry_width = min(
+        width, 30 + round(max((font.getlength(name) for name, _ in keyed), default=0))
+    )
     per_line = width // entry_width
     panel = Image.new("RGB", (width, bottom + _LINE * -(-len(keyed) // per_line)), "white")
     draw = ImageDraw.Draw(panel)
@@ -41,11 +47,16 @@ def draw_panel(rows: list[Row], labels: LabelSpace) -> Image.Image:
             if content.ndim == 0:
                 middle = left + size[0] / 2, top + size[1] / 2
                 draw.text(middle, labels.names[int(content)], "black", font, anchor="mm")
-    for index, name in enumerate(keyed):
+    for index, (name, colour) in enumerate(keyed):
         left, top = index % per_line * entry_width + 2, bottom + index // per_line * _LINE + 3
-        draw.rectangle((left, top, left + 15, top + 15), labels.palette[index])
+        draw.rectangle((left, top, left + 15, top + 15), colour)
         draw.text((left + 20, top), name, "black", font)
     return panel
+
+
+def overlay(image: Tensor, shares: Tensor) -> Tensor:
+    """`(H, W)` shares as a heat map through which the image shows in grey."""
+    return _heat(shares).lerp(show_view(image.cpu(), "grey"), 0.4)
 
 
 def _draw_scale(panel: Image.Image, right: int, labels: LabelSpace) -> None:
@@ -57,12 +68,17 @@ def _draw_scale(panel: Image.Image, right: int, labels: LabelSpace) -> None:
 
 def _tile(content: Tensor, labels: LabelSpace) -> Image.Image:
     if content.ndim == 3:
-        return Image.fromarray(content.clamp(0, 1).mul(255).byte().permute(1, 2, 0).numpy())
+        return Image.fromarray(content.clamp(0, 1).mul(255).round().byte().permute(1, 2, 0).numpy())
     if content.ndim == 0:
         return Image.new("RGB", (1, 1), labels.palette[int(content)])
     if content.is_floating_point():
-        heat = cv2.applyColorMap(content.mul(255).byte().numpy(), cv2.COLORMAP_VIRIDIS)
-        return Image.fromarray(heat[..., ::-1])
+        return _tile(_heat(content), labels)
     colours = np.zeros((IGNORE + 1, 3), np.uint8)
     colours[: len(labels)] = [ImageColor.getrgb(colour) for colour in labels.palette]
+    colours[[INLIER, OUTLIER]] = [ImageColor.getrgb(colour) for colour in OUTLIER_LABELS.palette]
     return Image.fromarray(colours[content.numpy()])
+
+
+def _heat(shares: Tensor) -> Tensor:
+    heat = cv2.applyColorMap(shares.mul(255).byte().cpu().numpy(), cv2.COLORMAP_VIRIDIS)
+    return torch.from_numpy(heat).permute(2, 0, 1).flip(0) / 255

@@ -1,5 +1,6 @@
 """Pictures of the same few images as training goes on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -11,44 +12,66 @@ from torch import Tensor
 
 from ..core.files import atomic_path
 from ..core.views import show_view
+from ..datamodules.batching import ScoringBatches
 from ..datamodules.dataset import Dataset
+from ..datamodules.formats import Sample
 from ..lightning_modules import ScoringModule
-from ..networks import LateFusion, Pipeline
-from .panel_drawing import Row, draw_panel
+from ..networks import LateFusion, OpenSetSegmenter, Pipeline
+from .panel_drawing import Row, draw_panel, overlay
+
+_ROWS = 4
 
 
 class SamplePanels(Callback):
     """Draws input, translation, prediction and truth for fixed validation images.
 
-    For a fusion it adds each expert's prediction and a heat map of its weight.
+    For a fusion it adds each expert's prediction and a heat map of its weight, and for an outlier
+    head the score as a heat map over the input.
 
     Training writes `panels/<iteration>.png` at its start and after each tenth. Validating or
     testing writes `panel.png`. Without validation images, training images stand in, unlabelled.
+    Anomaly sets among `scored` each get a `panel-<dataset>-<split>.png` too. In training, the first
+    of them takes the place of `domain`.
     """
 
-    def __init__(self, folder: Path, dataset: Dataset, rows: int = 4) -> None:
-        self.folder, self.dataset, self.rows = folder, dataset, rows
+    def __init__(
+        self, folder: Path, domain: Dataset, scored: Sequence[ScoringBatches] = ()
+    ) -> None:
+        self.folder = folder
+        unlabelled = (replace(sample, label=None) for sample in domain.samples("train"))
+        self._domain = domain, domain.labelled("val") or list(unlabelled)
+        self._anomalies = {
+            f"panel-{part.dataset.name}-{part.split}.png": (part.dataset, part.samples)
+            for part in scored
+            if not part.dataset.has_classes
+        }
+        self._followed = next(iter(self._anomalies.values()), self._domain)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.global_step == 0:
-            self._draw(pl_module, "panels/0000000.png")
+            self._draw(pl_module, "panels/0000000.png", *self._followed)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
         batches = trainer.max_steps * trainer.accumulate_grad_batches
         if 10 * (batch_idx + 1) // batches > 10 * batch_idx // batches:
-            self._draw(pl_module, f"panels/{trainer.global_step:07}.png")
+            self._draw(pl_module, f"panels/{trainer.global_step:07}.png", *self._followed)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.state.fn != "fit":
-            self._draw(pl_module, "panel.png")
+            for name, shown in {"panel.png": self._domain, **self._anomalies}.items():
+                self._draw(pl_module, name, *shown)
 
     on_test_end = on_validation_end
 
-    def _draw(self, module: LightningModule, name: str) -> None:
-        if module.global_rank != 0 or not (examples := self._examples()):
+    def _draw(
+        self, module: LightningModule, name: str, dataset: Dataset, samples: Sequence[Sample]
+    ) -> None:
+        if module.global_rank != 0 or not samples:
             return
+        spread = np.linspace(0, len(samples) - 1, min(_ROWS, len(samples)), dtype=int)
+        examples = [dataset.read(samples[index]) for index in spread]
         pipeline = cast(ScoringModule, module).pipeline
         was_training = pipeline.training
         pipeline.eval()
@@ -56,13 +79,6 @@ class SamplePanels(Callback):
         pipeline.train(was_training)
         with atomic_path(self.folder / name) as scratch:
             draw_panel(rows, pipeline.labels).save(scratch, compress_level=1)
-
-    def _examples(self) -> list[tuple[Tensor, Tensor]]:
-        samples = self.dataset.labelled("val") or [
-            replace(sample, label=None) for sample in self.dataset.samples("train")
-        ]
-        spread = np.linspace(0, len(samples) - 1, min(self.rows, len(samples)), dtype=int)
-        return [self.dataset.read(samples[index]) for index in spread]
 
 
 @torch.no_grad()
@@ -78,7 +94,12 @@ def _row(pipeline: Pipeline, image: Tensor, truth: Tensor) -> Row:
         row |= {f"weight of {name}": weights[0, index].exp() for index, name in enumerate(names)}
     elif network.view != "rgb":
         row["view"] = show_view(translation[0], network.view)
-    row["prediction"] = network(translation).argmax(1)[0]
+    if isinstance(network, OpenSetSegmenter):
+        evidence = pipeline.evidence(image[None], image.shape[1:])
+        row["outlier score"] = overlay(image, network.excess(evidence)[0].sigmoid())
+        row["prediction"] = network.decide(evidence)[0]
+    else:
+        row["prediction"] = network(translation).argmax(1)[0]
     if truth.numel():
         row["truth"] = truth
     return {heading: tile.cpu() for heading, tile in row.items()}

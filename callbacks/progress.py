@@ -40,7 +40,7 @@ class Progress(ProgressBar):
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = cast(ScoringModule, pl_module)
-        ending = f"/{module.pipeline.labels.headline_metric}"
+        ending = f"/{module.pipeline.labels.headline_metric}", "/ap"
         scores = module.scores.items()
         self._score = "".join(
             f"  {key} {value:.3f}" for key, value in scores if key.endswith(ending)

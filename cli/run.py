@@ -55,7 +55,7 @@ def _run(options: Namespace, overrides: list[str]) -> None:
     from rich.console import Console
 
     from ..networks.base import allow_classes
-    from ..reports.summary import summary_table
+    from ..reports.summary import outlier_table, summary_table
     from ..stages.process import quieten_lightning
     from ..stages.runner.contract import WaitingForLabels
     from ..stages.runner.plan import data_table, plan_table
@@ -91,4 +91,6 @@ def _run(options: Namespace, overrides: list[str]) -> None:
         console.out(f"Waiting for labels. {wait}")
         raise SystemExit(_WAITING_FOR_LABELS) from None
     console.print(summary_table(folder.stages, set(recipe.layouts) - {"source"}))
+    if outliers := outlier_table(folder.stages):
+        console.print(outliers)
     console.out(f"Checkpoints, logs and pictures are in {folder.path}")

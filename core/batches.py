@@ -1,6 +1,6 @@
 """What DataModules hand to LightningModules."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, Protocol
 
 from torch import Tensor
@@ -26,12 +26,17 @@ class ScoringBatch(NamedTuple):
     labels: Tensor
     split: str
     """Such as `target/val`."""
+    has_classes: bool = True
+    """Otherwise its labels tell only inliers from outliers."""
 
 
 class TrainingData(Protocol):
     """What a LightningModule may ask of its DataModule."""
 
     batch_size: int
+
+    @property
+    def streams(self) -> Collection[str]: ...
 
     def crop_size(self) -> tuple[int, int]: ...
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from datetime import timedelta
 from typing import TypeVar
 
+import torch
 from rich import progress
 from rich.console import Console
 
@@ -59,12 +60,15 @@ def track(items: Sequence[Item], title: str, done: int = 0) -> Iterator[Item]:
 
 
 def in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], threads: int, title: str, done: int = 0
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    title: str | None = None,
+    done: int = 0,
 ) -> list[Result]:
-    """`track`, with the work spread over threads. An error or Ctrl-C drops what has not begun."""
-    with ThreadPoolExecutor(threads) as pool:
+    """Spread work over threads, tracked if it has a title. An error or Ctrl-C drops the rest."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         results = pool.map(work, items)
         try:
-            return [next(results) for _ in track(items, title, done)]
+            return [next(results) for _ in (track(items, title, done) if title else items)]
         finally:
             pool.shutdown(cancel_futures=True)

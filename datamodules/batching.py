@@ -1,18 +1,26 @@
 """The batches of a run, as sequences that any rank can index."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from ..core.batches import Examples, ScoringBatch, TrainingBatch
-from .augmentation import Augmentation
 from .dataset import Dataset
-from .decoded import DecodedSamples
 from .formats import Sample
+
+
+class Samples(Protocol):
+    """`(3, H, W)` bytes, each with its label."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]: ...
 
 
 class TrainingBatches(torch.utils.data.Dataset[TrainingBatch]):
@@ -25,15 +33,14 @@ class TrainingBatches(torch.utils.data.Dataset[TrainingBatch]):
 
     def __init__(
         self,
-        streams: Mapping[str, DecodedSamples],
-        augmentation: Augmentation,
-        crop_size: tuple[int, int],
+        streams: Mapping[str, Samples],
+        crop: Callable[[Samples, int, np.random.Generator], tuple[Tensor, Tensor]],
         batch_size: int,
         seed: int,
         rank: int = 0,
         ranks: int = 1,
     ) -> None:
-        self.streams, self.augmentation, self.crop_size = streams, augmentation, crop_size
+        self.streams, self.crop = streams, crop
         self.batch_size, self.seed = batch_size, seed
         self.slots = range(rank * batch_size // ranks, (rank + 1) * batch_size // ranks)
 
@@ -45,9 +52,9 @@ class TrainingBatches(torch.utils.data.Dataset[TrainingBatch]):
         crops = []
         for slot in self.slots:
             epoch, offset = divmod(index * self.batch_size + slot, len(samples))
-            image, label = samples[_shuffled(len(samples), *seed, epoch)[offset]]
+            chosen = int(_shuffled(len(samples), *seed, epoch)[offset])
             rng = np.random.default_rng([*seed, epoch, 1 + offset])
-            crops.append(self.augmentation(image, label, self.crop_size, rng))
+            crops.append(self.crop(samples, chosen, rng))
         return Examples(*(torch.stack(parts) for parts in zip(*crops, strict=True)))
 
 
@@ -82,7 +89,8 @@ class ScoringBatches(torch.utils.data.Dataset[ScoringBatch]):
         image, label = self.dataset.read(self.samples[position % len(self.samples)])
         if position >= len(self.samples):
             label = torch.full_like(label, self.dataset.labels.ignore)
-        return ScoringBatch(image[None], label[None], f"{self.dataset.name}/{self.split}")
+        name = f"{self.dataset.name}/{self.split}"
+        return ScoringBatch(image[None], label[None], name, self.dataset.has_classes)
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,6 @@
 """A dataset on disk, read in the recipe's classes."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import cached_property
 from operator import itemgetter
@@ -14,8 +13,9 @@ from torch import Tensor
 from ..core.digests import DigestCache, digest_of
 from ..core.errors import UserError, abridge, require, suggest
 from ..core.files import write_text
-from ..core.labels import IGNORE, LabelSpace
-from .formats import Format, MaskFormat, Sample
+from ..core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
+from ..core.progress import in_threads
+from .formats import AnomalyFormat, Format, MaskFormat, Sample
 from .formats.files import read_image
 
 _ILLEGAL = -1
@@ -35,7 +35,7 @@ class Dataset:
         may_lack_classes: bool = False,
     ) -> None:
         self.name, self.layout, self.labels = name, layout, labels
-        self.geometry = layout.geometry
+        self.geometry, self.has_classes = layout.geometry, not isinstance(layout, AnomalyFormat)
         self.folder = layout.locate(data_root, cache_dir)
         self.cache_dir = cache_dir
         self._splits: dict[str, list[Sample]] = {}
@@ -107,10 +107,16 @@ class Dataset:
     def check(self, samples: Sequence[Sample]) -> None:
         """Raise for the first sample that cannot be read. Sound ones are remembered."""
         record = self.cache_dir / "checked" / digest_of(self.identify(samples))
-        if not record.exists():
-            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-                list(threads.map(lambda sample: self.read(sample)[1].shape, samples))
-            write_text(record, "")
+        if record.exists():
+            return
+        with_outliers = in_threads(lambda sample: OUTLIER in self.read(sample)[1], samples)
+        require(
+            any(with_outliers)
+            or not (isinstance(self.layout, AnomalyFormat) and self.layout.has_outliers),
+            f"datasets.{self.name} has no outlier pixel in its {len(samples)} masks, so it has no "
+            f"AP. Check that {type(self.layout).__name__} is the format of {self.folder}.",
+        )
+        write_text(record, "")
 
     def image_label(self, sample: Sample) -> Tensor:
         if isinstance(sample.label, str):
@@ -148,6 +154,8 @@ class Dataset:
             self.layout.task == self.labels.task,
             f"{where} is for {self.layout.task}, but the target is for {self.labels.task}.",
         )
+        if not self.has_classes:
+            return {"inlier": INLIER, "outlier": OUTLIER}
         for old, new in self.layout.rename.items():
             require(old in own, f"{where}.rename: it has no class {old!r}. {suggest(old, own)}")
             if new is not None and new not in wanted:

@@ -1,7 +1,6 @@
 """Training samples, decoded once and then memory-mapped."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from ..core.files import atomic_path
 from ..core.geometry import resize_mask
+from ..core.progress import in_threads
 from .dataset import Dataset
 from .formats import Sample
 
@@ -42,8 +42,7 @@ class DecodedSamples:
 
     def fill_cache(self) -> None:
         """Decode whatever is new, which also finds faulty files before training does."""
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            list(threads.map(self._decode, range(len(self))))
+        in_threads(self._decode, range(len(self)))
 
     def _path(self, index: int) -> Path:
         digest = self.digests[index]

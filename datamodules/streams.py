@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from lightning import LightningDataModule
 from torch import Tensor
@@ -16,7 +17,7 @@ from ..core.errors import abridge, require, suggest
 from ..core.labels import LabelSpace
 from ..core.signals import outlast_stop_signals
 from .augmentation import Augmentation
-from .batching import RemainingBatches, ScoringBatches, TrainingBatches
+from .batching import RemainingBatches, Samples, ScoringBatches, TrainingBatches
 from .dataset import Dataset
 from .decoded import DecodedSamples
 from .formats import Format, Sample
@@ -78,9 +79,10 @@ class StreamsDataModule(LightningDataModule):
         self.labels, self.streams = labels, streams or {}
         self.validate_on, self.test_on = validate_on or [], test_on or []
         self.batch_size, self.augmentation = batch_size, augmentation
-        self.seed, self.workers, self.cache_dir = seed, workers, Path(cache_dir)
+        self.seed, self.workers = seed, workers
+        self.data_root, self.cache_dir = Path(data_root), Path(cache_dir)
         self._datasets = {
-            name: Dataset(name, layout, labels, Path(data_root), self.cache_dir)
+            name: Dataset(name, layout, labels, self.data_root, self.cache_dir)
             for name, layout in datasets.items()
         }
         self.domain = self.dataset(domain)
@@ -91,10 +93,7 @@ class StreamsDataModule(LightningDataModule):
         return known[name]
 
     def crop_size(self) -> tuple[int, int]:
-        if self.augmentation.crop:
-            return self.augmentation.crop
-        sizes = [samples[0][0].shape[1:] for samples in self._decoded.values()]
-        return min(height for height, _ in sizes), min(width for _, width in sizes)
+        return self.augmentation.crop or self._largest_crop
 
     def images(self, stream: str) -> Iterator[Tensor]:
         samples = self._decoded[stream]
@@ -143,23 +142,21 @@ class StreamsDataModule(LightningDataModule):
         for samples in self._decoded.values():
             samples.fill_cache()
             self._check_crop(samples)
+        self.check_scored(splits)
+
+    def check_scored(self, splits: list[str]) -> None:
         for part in self.scored(splits):
             part.dataset.check(part.samples)
+
+    def training_batches(self, rank: int, ranks: int) -> TrainingBatches:
+        return TrainingBatches(self._decoded, self._crop, self.batch_size, self.seed, rank, ranks)
 
     def train_dataloader(self) -> DataLoader[TrainingBatch]:
         trainer = self.trainer
         assert trainer is not None
         require(trainer.max_steps >= 1, "Set trainer.max_steps, the number of iterations.")
         self.check_ranks(trainer.world_size)
-        batches = TrainingBatches(
-            self._decoded,
-            self.augmentation,
-            self.crop_size(),
-            self.batch_size,
-            self.seed,
-            trainer.global_rank,
-            trainer.world_size,
-        )
+        batches = self.training_batches(trainer.global_rank, trainer.world_size)
         per_step = trainer.accumulate_grad_batches
         remaining = RemainingBatches(trainer.global_step * per_step, trainer.max_steps * per_step)
         return self._loader(batches, remaining)
@@ -169,6 +166,16 @@ class StreamsDataModule(LightningDataModule):
 
     def test_dataloader(self) -> list[DataLoader[ScoringBatch]]:
         return self._scoring_loaders(self.test_on)
+
+    def _crop(
+        self, samples: Samples, index: int, rng: np.random.Generator
+    ) -> tuple[Tensor, Tensor]:
+        return self.augmentation(*samples[index], self.crop_size(), rng)
+
+    @cached_property
+    def _largest_crop(self) -> tuple[int, int]:
+        sizes = [samples[0][0].shape[1:] for samples in self._decoded.values()]
+        return min(height for height, _ in sizes), min(width for _, width in sizes)
 
     def _check_crop(self, samples: DecodedSamples) -> None:
         height, width = self.crop_size()

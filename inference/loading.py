@@ -8,7 +8,7 @@ import torch
 
 from ..core.checkpoint import Checkpoint, Spec
 from ..core.errors import UserError, abridge, require
-from ..networks import CycleGAN, Network, Pipeline
+from ..networks import CycleGAN, Generator, Network, Pipeline
 from ..networks.base import rebuild
 
 
@@ -55,6 +55,22 @@ def load_cyclegan(checkpoint: str) -> CycleGAN:
         checkpoint: A checkpoint of stage b or c.
     """
     return _load(Path(checkpoint), "cyclegan")
+
+
+def load_generator(checkpoint: str) -> Generator:
+    """The generator that translates images for a checkpoint's network.
+
+    Args:
+        checkpoint: A checkpoint of stage b or c.
+    """
+    generator = load_pipeline(checkpoint).generator
+    if generator is None:
+        raise UserError(f"{checkpoint} has no generator. Use a checkpoint of stage b or c.")
+    return generator
+
+
+def has_generator(checkpoint: Path) -> bool:
+    return Checkpoint.read(checkpoint).networks["pipeline"]["init_args"]["generator"] is not None
 
 
 def network_spec(checkpoint: Path) -> Spec:

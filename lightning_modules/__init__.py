@@ -5,6 +5,8 @@ from .cyclegan import CycleGANModule
 from .edges import EdgeModule
 from .fusion import FusionModule
 from .influence import InfluenceModule
+from .ladder import LadderModule
+from .outlier import OutlierModule
 from .scoring import ScoringModule
 from .supervised import SupervisedModule
 from .task_aware import TaskAwareModule
@@ -16,6 +18,8 @@ __all__ = [
     "EdgeModule",
     "FusionModule",
     "InfluenceModule",
+    "LadderModule",
+    "OutlierModule",
     "ScoringModule",
     "SupervisedModule",
     "TaskAwareModule",

@@ -4,9 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ..core.batches import TrainingBatch
 from ..core.errors import require
-from .ranks import global_batch_norm
 from .supervised import SupervisedModule
 
 
@@ -23,10 +21,5 @@ class FusionModule(SupervisedModule):
         require(sharpness > 0, f"sharpness must be above 0, but is {sharpness}.")
         self.sharpness = sharpness
 
-    def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
-        images, labels = batch["labelled"]
-        with global_batch_norm():
-            log_combination = self.pipeline.network(images)
-        loss = self.cross_entropy(self.sharpness * log_combination, labels)
-        self.log_losses(loss=loss)
-        return loss
+    def trained_outputs(self, images: Tensor) -> list[Tensor]:
+        return [self.sharpness * self.pipeline.network(images)]

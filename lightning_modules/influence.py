@@ -16,7 +16,8 @@ class InfluenceModule(ScoringModule):
 
     def infer(self, batch: ScoringBatch) -> Tensor:
         size, opinions = batch.labels.shape[-2:], self._fusion.opinions(batch.images)
-        influence = self.tally("influence", batch.split, Influence, len(self._fusion.experts))
+        labels, experts = self.pipeline.labels, len(self._fusion.experts)
+        influence = self.tally("influence", batch.split, Influence, labels, experts)
         influence.update(resize_images(opinions.weights.exp(), size), batch.labels)
         return resize_images(opinions.fused(), size)
 

@@ -1,11 +1,14 @@
 """The terms of the stages' losses."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..core.batches import TrainingData
 from ..core.errors import require
+from ..core.geometry import resize_images
 from ..core.labels import LabelSpace
 from .ranks import mean_over_ranks
 
@@ -47,5 +50,46 @@ class CrossEntropy(nn.Module):
         total = F.cross_entropy(
             logits.to(self.weights), labels, self.weights, ignore_index=self.ignore, reduction="sum"
         )
-        weight = mean_over_ranks((self.weights[labels * counts] * counts).sum())
-        return total / torch.where(weight > 0, weight, 1)
+        return _over_global_weight(total, (self.weights[labels * counts] * counts).sum())
+
+    def per_cell(self, logits: Tensor, labels: Tensor) -> Tensor:
+        """The same for coarse logits, against the distribution of the labels in each cell.
+
+        Cells in which most pixels are ignored are left out.
+        """
+        histogram = _cell_histogram(labels, logits.shape, self.ignore).to(self.weights)
+        labelled, ignored = histogram[:, :-1], histogram[:, -1:]
+        pixels = labelled.sum(1, keepdim=True)
+        goal = labelled / pixels.clamp(min=1) * (pixels >= ignored) * self.weights[:, None, None]
+        total = -(goal * logits.to(self.weights).log_softmax(1)).sum()
+        return _over_global_weight(total, goal.sum())
+
+    def main_and_auxiliary(
+        self, outputs: Sequence[Tensor], labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The loss of the last output at the labels' size, and the mean over the coarser ones.
+
+        Without coarser outputs, both are the same.
+        """
+        *coarser, finest = outputs
+        main = self(resize_images(finest, labels.shape[-2:]), labels)
+        terms = [self.per_cell(logits, labels) for logits in coarser] or [main]
+        return main, torch.stack(terms).mean()
+
+
+def _over_global_weight(total: Tensor, weight: Tensor) -> Tensor:
+    weight = mean_over_ranks(weight)
+    return total / torch.where(weight > 0, weight, 1)
+
+
+def _cell_histogram(labels: Tensor, shape: Sequence[int], ignore: int) -> Tensor:
+    """Each cell's label counts, in the logits' `shape` with a last channel for the ignored."""
+    (count, classes, rows, columns), (height, width) = shape, labels.shape[1:]
+    down, across = (
+        (2 * torch.arange(side, device=labels.device) + 1) * cells // (2 * side)
+        for side, cells in ((height, rows), (width, columns))
+    )
+    bins = labels.long().masked_fill(labels == ignore, classes) * (rows * columns)
+    bins = (bins + down[:, None] * columns + across).flatten(1)
+    histogram = bins.new_zeros(count, (classes + 1) * rows * columns)
+    return histogram.scatter_add_(1, bins, torch.ones_like(bins)).view(count, -1, rows, columns)

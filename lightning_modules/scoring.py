@@ -1,6 +1,6 @@
 """Validation and testing, which are the same for every stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -12,9 +12,19 @@ from ..core.batches import ScoringBatch
 from ..core.checkpoint import Checkpoint
 from ..core.digests import digest_of
 from ..core.errors import require
-from ..networks import Pipeline
+from ..core.labels import OUTLIER_LABELS, outlier_labels
+from ..networks import OpenSetSegmenter, Pipeline
 from ..networks.base import Rebuildable, checkpoint_of, rebuild
-from .metrics import ConfusionMatrix, NegativeLogLikelihood, class_scores
+from ..networks.outlier_scores import SCORES
+from .metrics import (
+    ConfusionMatrix,
+    NegativeLogLikelihood,
+    PanopticQuality,
+    ScoreHistograms,
+    class_scores,
+    panoptic_scores,
+)
+from .open_set_scores import OpenSetScores
 
 
 class ScoringModule(LightningModule):
@@ -23,37 +33,58 @@ class ScoringModule(LightningModule):
     Args:
         pipeline: What to score.
         subsets: Named groups of classes. Each is also scored by itself, as `miou/<name>`.
+        false_alarms: With an outlier head, also record the thresholds that give this rate.
     """
 
-    def __init__(self, pipeline: Pipeline, subsets: dict[str, list[str]] | None = None) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        subsets: dict[str, list[str]] | None = None,
+        false_alarms: float | None = None,
+    ) -> None:
         super().__init__()
-        self.pipeline, self.subsets = pipeline, subsets
+        self.pipeline, self.subsets, self.false_alarms = pipeline, subsets, false_alarms
         self.totals: dict[str, dict[str, Tensor]] = {}
         """What the last pass counted, by kind and split, such as `["confusion"]["target/val"]`."""
         self.scores: dict[str, float] = {}
+        self._open_set: dict[str, OpenSetScores] = {}
         self._tallies: dict[str, dict[str, Metric]] = {}
 
     def forward(self, images: Tensor) -> Tensor:
         return self.pipeline(images)
 
     def infer(self, batch: ScoringBatch) -> Tensor:
-        return self.pipeline.logits(batch.images, batch.labels.shape[-2:])
+        """The class logits. Whatever else there is to count on the way is counted here."""
+        images, labels, split, _ = batch
+        if not isinstance(self.pipeline.network, OpenSetSegmenter):
+            return self.pipeline.logits(images, labels.shape[-2:])
+        evidence = self.pipeline.evidence(images, labels.shape[-2:])
+        histograms = self.tally("histograms", split, ScoreHistograms, len(SCORES))
+        histograms.update([evidence.score(name) for name in SCORES], labels)
+        alarms = self.tally("alarms", split, ConfusionMatrix, OUTLIER_LABELS)
+        alarms.update(self.pipeline.network.excess(evidence) > 0, outlier_labels(labels))
+        return evidence.classes
 
     def tally(self, kind: str, split: str, metric: Callable[..., Metric], *options: Any) -> Metric:
         """This pass's metric of a kind for a split, made on first use."""
         by_split = self._tallies.setdefault(kind, {})
         if split not in by_split:
-            by_split[split] = metric(self.pipeline.labels, *options).to(self.device)
+            by_split[split] = metric(*options).to(self.device)
         return by_split[split]
 
     def validation_step(self, batch: ScoringBatch, batch_idx: int, dataloader_idx: int = 0) -> None:
         # In full precision, so that a score does not depend on how the stage was trained.
         with torch.autocast(self.device.type, enabled=False):
             logits = self.infer(batch)
-        _, labels, split = batch
-        self.tally("confusion", split, ConfusionMatrix).update(logits.max(1).indices, labels)
+        _, labels, split, has_classes = batch
+        if not has_classes:
+            return
+        space, predictions = self.pipeline.labels, logits.max(1).indices
+        self.tally("confusion", split, ConfusionMatrix, space).update(predictions, labels)
         if self.trainer.state.fn != "fit":
-            self.tally("nll", split, NegativeLogLikelihood).update(logits, labels)
+            self.tally("nll", split, NegativeLogLikelihood, space).update(logits, labels)
+            if space.task == "segmentation":
+                self.tally("panoptic", split, PanopticQuality, space).update(predictions, labels)
 
     def on_validation_epoch_end(self) -> None:
         self.totals = {
@@ -61,22 +92,34 @@ class ScoringModule(LightningModule):
             for kind, by_split in self._tallies.items()
         }
         self._tallies = {}
+        self._open_set = {
+            split: OpenSetScores(self.pipeline.open_set(), counts, self.totals["alarms"][split])
+            for split, counts in self.totals.pop("histograms", {}).items()
+        }
         self.scores = {
             f"{split}/{name}": score
-            for split, confusion in self.totals.get("confusion", {}).items()
-            for name, score in class_scores(confusion, self.pipeline.labels, self.subsets).items()
+            for split, scores in self._scores_by_split()
+            for name, score in scores.items()
         }
         self.log_dict(self.scores, sync_dist=True, reduce_fx="max")
 
     test_step = validation_step
     on_test_epoch_end = on_validation_epoch_end
 
+    def headline(self, split: str) -> float:
+        """The last pass's mIoU or accuracy, or its AP where the split has no classes."""
+        main = f"{split}/{self.pipeline.labels.headline_metric}"
+        return self.scores[main if main in self.scores else f"{split}/ap"]
+
     def record(self) -> dict[str, Any]:
         """All that the last pass found, as plain data."""
-        totals = {
+        totals: dict[str, Any] = {
             kind: {split: total.tolist() for split, total in by_split.items()}
             for kind, by_split in self.totals.items()
         }
+        if self._open_set:
+            outliers = {name: s.record(self.false_alarms) for name, s in self._open_set.items()}
+            totals["outliers"] = outliers
         return {"classes": self.pipeline.labels.names, "metrics": self.scores} | totals
 
     def checkpoint(self) -> Checkpoint:
@@ -99,3 +142,12 @@ class ScoringModule(LightningModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["cuebridge"] = self.checkpoint().header()
+
+    def _scores_by_split(self) -> Iterator[tuple[str, dict[str, float]]]:
+        labels = self.pipeline.labels
+        for split, confusion in self.totals.get("confusion", {}).items():
+            yield split, class_scores(confusion, labels, self.subsets)
+        for split, sums in self.totals.get("panoptic", {}).items():
+            yield split, panoptic_scores(sums, labels)
+        for split, open_set in self._open_set.items():
+            yield split, open_set.metrics()

@@ -50,14 +50,19 @@ class SupervisedModule(TrainingModule):
         require(0 <= warmup < 1, f"warmup is a share of the run, below 1, but is {warmup}.")
         self.weight_decay, self.head_rate = weight_decay, head_rate
         self.warmup, self.decay_power = warmup, decay_power
+        self._head = set(network.head_parameters())
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
         images, labels = batch["labelled"]
         with global_batch_norm():
-            logits = self.pipeline.network(images)
+            (logits,) = self.trained_outputs(images)
         loss = self.cross_entropy(logits, labels)
         self.log_losses(loss=loss)
         return loss
+
+    def trained_outputs(self, images: Tensor) -> list[Tensor]:
+        """All the logits that the loss is taken on."""
+        return [self.pipeline.network(images)]
 
     def decay(self, progress: float) -> float:
         if progress < self.warmup:
@@ -65,7 +70,7 @@ class SupervisedModule(TrainingModule):
         return ((1 - progress) / (1 - self.warmup)) ** self.decay_power
 
     def treatment(self, parameter: Tensor) -> tuple[float, float]:
-        in_head = parameter in set(self.pipeline.network.head_parameters())
+        in_head = parameter in self._head
         return self.head_rate if in_head else 1, self.weight_decay if parameter.ndim > 1 else 0
 
     def check(self, data: TrainingData) -> None:
@@ -79,14 +84,15 @@ class SupervisedModule(TrainingModule):
     def prepare(self, data: TrainingData) -> None:
         self.pipeline.network.measure(data.images("labelled"))
         self.cross_entropy.balance_for(data, "labelled")
-        self._freeze_unused_parameters(data.crop_size())
+        self.freeze_unused_parameters(data.crop_size())
 
-    def _freeze_unused_parameters(self, size: tuple[int, int]) -> None:
+    def freeze_unused_parameters(self, size: tuple[int, int]) -> None:
         """Some encoders carry layers that they never call, and DDP would wait for those."""
         network = self.pipeline.network.eval()
         parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         # Not `self.device`, which names the GPU before the weights are on it.
-        output = network(network.mean.new_zeros(1, 3, *size)).sum()
-        gradients = torch.autograd.grad(output, parameters, allow_unused=True)
+        outputs = self.trained_outputs(network.mean.new_zeros(1, 3, *size))
+        total = torch.stack([logits.sum() for logits in outputs]).sum()
+        gradients = torch.autograd.grad(total, parameters, allow_unused=True)
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.requires_grad_(gradient is not None)

@@ -58,18 +58,17 @@ class TrainingModule(ScoringModule, ABC):
         for parameter in self.parameters():
             if parameter.requires_grad:
                 alike[self.treatment(parameter)].append(parameter)
-        groups = [
-            {"params": parameters, "rate_factor": factor, "weight_decay": decay}
-            for (factor, decay), parameters in alike.items()
-        ]
+        groups = [{"params": group, "weight_decay": decay} for (_, decay), group in alike.items()]
+        self._rate_factors = [factor for factor, _ in alike]
         # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
         fused = not self.trainer.gradient_clip_val
         return torch.optim.AdamW(groups, self.learning_rate, self.betas, fused=fused)
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         rate = self.learning_rate * self.decay(self.global_step / self.trainer.max_steps)
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = rate * group["rate_factor"]
+        groups = self.trainer.optimizers[0].param_groups
+        for group, factor in zip(groups, self._rate_factors, strict=True):
+            group["lr"] = rate * factor
         self.log("train/learning_rate", rate)
 
         self.rng = np.random.default_rng([self._seed, batch_idx])

@@ -7,7 +7,9 @@ from .fusion import LateFusion
 from .generator import Generator
 from .hed import EdgeDetector
 from .imported import ImportedNetwork
+from .ladder import Ladder
 from .network import Network
+from .open_set import OpenSetSegmenter
 from .pipeline import Pipeline
 from .pixelwise import PixelNetwork
 from .segmenter import Segmenter
@@ -19,8 +21,10 @@ __all__ = [
     "EdgeDetector",
     "Generator",
     "ImportedNetwork",
+    "Ladder",
     "LateFusion",
     "Network",
+    "OpenSetSegmenter",
     "Pipeline",
     "PixelNetwork",
     "Segmenter",

@@ -1,10 +1,11 @@
 """What every segmenter and classifier has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..core.errors import require
@@ -12,6 +13,7 @@ from ..core.geometry import pad_to_multiple, resize_images
 from ..core.labels import Task
 from ..core.views import CHANNELS, View, to_view
 from .base import Rebuildable
+from .tiling import slide
 
 Channels = tuple[float, float, float]
 IMAGENET_MEAN: Channels = (0.485, 0.456, 0.406)
@@ -19,6 +21,17 @@ IMAGENET_STD: Channels = (0.229, 0.224, 0.225)
 
 _SMALLEST_STD = 1 / 255
 """A channel may be constant, as hue is in grey images."""
+
+
+class Activations(NamedTuple):
+    """What a segmenter computes on the way to its answer, each map at its own resolution."""
+
+    encoded: list[Tensor]
+    """The encoder's features, the deepest last."""
+    decoded: list[Tensor]
+    """The features that classes are read from, the finest last."""
+    logits: list[Tensor]
+    """The classes in each of `decoded`. All but the last are auxiliary."""
 
 
 class Network(Rebuildable, ABC):
@@ -35,6 +48,8 @@ class Network(Rebuildable, ABC):
     """`logits` is given images whose sides are multiples of this."""
     min_batch = 1
     """The smallest batch on which it can train."""
+    window: tuple[int, int] | None = None
+    """Size and stride of the sliding window through which it predicts."""
 
     def __init__(
         self,
@@ -59,12 +74,27 @@ class Network(Rebuildable, ABC):
         """The network proper. A segmenter may answer at a lower resolution."""
 
     def forward(self, images: Tensor) -> Tensor:
-        padded = self.normalise(images)
-        logits = self.logits(padded)
         if self.task == "classification":
-            return logits
-        height, width = images.shape[-2:]
-        return resize_images(logits, padded.shape[-2:])[..., :height, :width]
+            return self.logits(self.normalise(images))
+        return self.per_pixel(self.logits, images)
+
+    def per_pixel(self, answer: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
+        """Take maps from `answer`, which stands in for `logits`, at the images' own size."""
+
+        def whole(part: Tensor) -> Tensor:
+            padded, (height, width) = self.normalise(part), part.shape[-2:]
+            return resize_images(answer(padded), padded.shape[-2:])[..., :height, :width]
+
+        if self.training or self.window is None:
+            return whole(images)
+        return slide(whole, images, *self.window)
+
+    def activations(self, normalised: Tensor) -> Activations:
+        """Where a segmenter's inside is not known, its input and output serve as features."""
+        logits = self.logits(normalised)
+        both = torch.cat([normalised, resize_images(logits, normalised.shape[-2:])], dim=1)
+        pyramid = [F.avg_pool2d(both, stride, ceil_mode=True) for stride in (2, 4, 8)]
+        return Activations(pyramid, [logits], [logits])
 
     def normalise(self, images: Tensor) -> Tensor:
         """What `logits` is given: the view, standardised and padded."""

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
-from ..core.errors import require
+from ..core.errors import UserError, require
 from ..core.geometry import Geometry, resize_images
 from ..core.labels import LabelSpace
 from .base import Rebuildable
 from .generator import Generator
 from .network import Network
+from .open_set import OpenSetSegmenter
+from .outlier_scores import Evidence
 
 
 class Pipeline(Rebuildable):
@@ -48,6 +51,23 @@ class Pipeline(Rebuildable):
         """Logits for images at the working resolution. A segmenter's are resized to `size`."""
         logits = self.network(self.translate(images))
         return resize_images(logits, size) if self.labels.task == "segmentation" else logits
+
+    @torch.no_grad()
+    def predict(self, images: Tensor) -> Tensor:
+        """Classes for images as they were recorded. What an outlier head flags is `OUTLIER`."""
+        if not isinstance(self.network, OpenSetSegmenter):
+            return self(images).max(1).indices
+        return self.network.decide(self.evidence(self.geometry.apply(images), images.shape[-2:]))
+
+    def evidence(self, images: Tensor, size: Sequence[int]) -> Evidence:
+        """As `logits`, with the outlier head's answer and all the scores that follow."""
+        logits = resize_images(self.open_set().open_logits(self.translate(images)), size)
+        return Evidence(logits[:, :-1], logits[:, -1])
+
+    def open_set(self) -> OpenSetSegmenter:
+        if not isinstance(self.network, OpenSetSegmenter):
+            raise UserError("The network has no outlier head. Use that of an outlier stage.")
+        return self.network
 
     def translate(self, images: Tensor) -> Tensor:
         if self.generator is None:

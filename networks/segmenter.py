@@ -9,8 +9,7 @@ from torch import Tensor, nn
 
 from ..core.errors import UserError, require, suggest
 from ..core.views import CHANNELS, View
-from .network import IMAGENET_MEAN, IMAGENET_STD, Channels, Network
-from .tiling import slide
+from .network import IMAGENET_MEAN, IMAGENET_STD, Activations, Channels, Network
 
 # These pool to one value per channel before a batch norm.
 _NEED_TWO_IMAGES = {"deeplabv3", "deeplabv3plus", "pan", "upernet"}
@@ -78,13 +77,15 @@ class Segmenter(Network):
         self.stride = _STRIDES.get(architecture, model.encoder.output_stride)
         self.min_batch = 2 if architecture in _NEED_TWO_IMAGES else 1
 
-    def forward(self, images: Tensor) -> Tensor:
-        if self.training or self.window is None:
-            return super().forward(images)
-        return slide(super().forward, images, self.classes, *self.window)
-
     def head_parameters(self) -> Iterable[nn.Parameter]:
         return [*self.model.decoder.parameters(), *self.model.segmentation_head.parameters()]
 
     def logits(self, normalised: Tensor) -> Tensor:
-        return self.model(normalised.contiguous(memory_format=torch.channels_last))
+        return self.activations(normalised).logits[-1]
+
+    def activations(self, normalised: Tensor) -> Activations:
+        features = self.model.encoder(normalised.contiguous(memory_format=torch.channels_last))
+        decoded = self.model.decoder(features)
+        # The first is the image itself, and transformers have an empty one at stride 2.
+        encoded = [feature for feature in features[1:] if feature.shape[1]]
+        return Activations(encoded, [decoded], [self.model.segmentation_head(decoded)])

@@ -6,14 +6,15 @@ from itertools import product
 from torch import Tensor
 
 
-def slide(
-    segment: Callable[[Tensor], Tensor], images: Tensor, classes: int, window: int, stride: int
-) -> Tensor:
+def slide(segment: Callable[[Tensor], Tensor], images: Tensor, window: int, stride: int) -> Tensor:
     """The mean logits of all windows over each pixel. The last window ends at the image's edge."""
     count, _, height, width = images.shape
-    total, cover = images.new_zeros(count, classes, height, width), images.new_zeros(height, width)
+    total, cover = images.new_zeros(0), images.new_zeros(height, width)
     for rows, columns in product(_spans(height, window, stride), _spans(width, window, stride)):
-        total[..., rows, columns] += segment(images[..., rows, columns])
+        logits = segment(images[..., rows, columns])
+        if not total.numel():
+            total = images.new_zeros(count, logits.shape[1], height, width)
+        total[..., rows, columns] += logits
         cover[rows, columns] += 1
     return total / cover
 

@@ -16,9 +16,10 @@ from numpy.typing import ArrayLike
 from ..core.files import atomic_path
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#e69f00", "#009e73", "#9a5fb0", "#8c8c8c"
+_RED = "#d55e00"
 
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler("color", [BLUE, ORANGE, GREEN, PURPLE, GREY]),
+    "axes.prop_cycle": cycler("color", [BLUE, ORANGE, GREEN, PURPLE, GREY, _RED]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 9,

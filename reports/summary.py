@@ -11,6 +11,13 @@ from rich.table import Table
 from rich.text import Text
 
 _HEADLINES = {"miou": "mIoU", "accuracy": "accuracy"}
+_OUTLIER_METRICS = {
+    "ap": "AP",
+    "fpr95": "FPR95",
+    "auroc": "AUROC",
+    "detected": "detected",
+    "false_alarms": "false\nalarms",
+}
 
 
 def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table:
@@ -44,6 +51,20 @@ def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table
         ]
         table.add_row(Text(name), Text(seeds[0]["title"]), *cells, took)
     return table
+
+
+def outlier_table(stages: Mapping[str, Any]) -> Table | None:
+    """What each outlier head finds in each split, in percent, by the score that it flags with."""
+    table = Table("stage", "split", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in _OUTLIER_METRICS.values():
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name, entry in stages.items():
+        metrics = entry["metrics"]
+        for split in (key.rpartition("/")[0] for key in metrics if key.endswith("/false_alarms")):
+            found = (metrics.get(f"{split}/{metric}") for metric in _OUTLIER_METRICS)
+            cells = ("" if value is None else f"{100 * value:.1f}" for value in found)
+            table.add_row(Text(name), Text(split), *cells)
+    return table if table.row_count else None
 
 
 def _spread(scores: list[float]) -> str:

@@ -12,6 +12,7 @@ from .cues import (
 )
 from .cyclegan import CycleGANStage
 from .expert import ExpertStage
+from .outliers import LadderStage, OutlierStage
 from .runner.contract import File, Job, Product, Stage, WaitingForLabels, Work
 from .task_aware import TaskAwareStage
 from .training import TrainingStage
@@ -28,6 +29,8 @@ __all__ = [
     "File",
     "FusionStage",
     "Job",
+    "LadderStage",
+    "OutlierStage",
     "Product",
     "Stage",
     "TaskAwareStage",

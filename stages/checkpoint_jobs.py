@@ -12,7 +12,7 @@ from ..core.files import atomic_path, write_text
 from ..core.geometry import Geometry
 from ..core.labels import LabelSpace
 from ..inference import load_cyclegan, load_pipeline
-from ..networks import Pipeline
+from ..networks import Network, Pipeline
 from ..networks.base import checkpoint_of
 from .lightning_cli import MODEL
 from .runner.contract import File, Job, Launch
@@ -40,16 +40,26 @@ class Adopt(CheckpointJob):
 
     verb = "adopt"
 
-    def __init__(self, path: Path, labels: LabelSpace, *, translates: bool) -> None:
+    def __init__(
+        self,
+        path: Path,
+        labels: LabelSpace,
+        translates: bool | None = None,
+        network: type = Network,
+    ) -> None:
         pipeline = load_pipeline(path, labels.names)
         require(
             pipeline.labels.task == labels.task,
             f"{path} is for {pipeline.labels.task}, but the data is for {labels.task}.",
         )
         require(
-            (pipeline.generator is not None) == translates,
+            translates in (None, pipeline.generator is not None),
             f"{path} has {'no' if translates else 'a'} generator, so it comes from another kind "
             "of stage. Give it to the stage that made it.",
+        )
+        require(
+            isinstance(pipeline.network, network),
+            f"{path} holds no {network.__name__}. Give it to the stage that made it.",
         )
         self.path = path
 

@@ -95,9 +95,11 @@ class StageCLI(LightningCLI):
         parent = Path(trainer.default_root_dir or f"runs/{command}")
         self.folder = self._given_folder or parent / fresh_name()
 
-        callbacks: list[Callback] = [SamplePanels(self.folder, self.datamodule.domain)]
+        data = self.datamodule
+        scored = data.scored(data.test_on if command == "test" else data.validate_on)
+        callbacks: list[Callback] = [SamplePanels(self.folder, data.domain, scored)]
         if command == "fit":
-            judge = self.datamodule.validate_on[0] if settings.keep == "best" else None
+            judge = data.validate_on[0] if settings.keep == "best" else None
             callbacks.append(FinalCheckpoint(self.folder / MODEL, judge))
             callbacks.append(ResumeCheckpoint(self.folder / RESUME, settings.resume_seconds))
         else:
@@ -140,6 +142,8 @@ class StageCLI(LightningCLI):
 
     def test(self, ckpt_path: str | None = None, **kwargs: Any) -> None:
         self._load_weights(ckpt_path)
+        if not self._given_folder:
+            self.datamodule.check_scored(self.datamodule.test_on)
         self._announce_folder()
         self.trainer.test(**kwargs)
 

@@ -12,6 +12,7 @@ from lightning.pytorch.cli import LightningArgumentParser
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
+from ..core.devices import fastest_precision
 from ..core.errors import UserError
 from ..core.text import to_yaml
 from ..datamodules import StreamsDataModule
@@ -59,6 +60,8 @@ class LightningJob(Job, ABC):
         self._files: dict[str, File] = {}
         config = substitute(config, self._placeholder)
         config["trainer"] = expand_arguments(config["trainer"], Trainer, "trainer")
+        if (trainer := config["trainer"]).get("precision") == "auto":
+            trainer["precision"] = fastest_precision(str(trainer.get("accelerator", "auto")))
         config["model"] = expand(config["model"], ScoringModule, "model")
         config["data"] = expand(config["data"], StreamsDataModule, "data")
         self._config = _with_defaults(json.dumps(config))
@@ -143,7 +146,7 @@ class Train(LightningJob):
 
 class Score(LightningJob):
     verb, command, config_name, outputs = "score", "test", "score.yaml", (SCORES,)
-    version, incidental = 2, True
+    incidental = True
 
     def identity(self) -> Settings:
         return {

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 from ..callbacks import Keep
 from ..core.labels import LabelSpace
 from ..datamodules import Stream
-from ..datamodules.formats import Format
+from ..datamodules.formats import AnomalyFormat, Format
+from ..networks import Network
 from .checkpoint_jobs import Adopt
 from .lightning_cli import MODEL, SCORES
 from .lightning_jobs import PLACEMENT, Score, Train
@@ -37,8 +38,10 @@ class TrainingStage(Stage):
 
     domain: ClassVar[str] = "target"
     """The dataset whose images the checkpoint is trained for."""
-    translates: ClassVar[bool] = False
-    """Whether the checkpoint has a generator."""
+    translates: ClassVar[bool | None] = False
+    """Whether the checkpoint has a generator, if that is certain."""
+    network: ClassVar[type] = Network
+    """The kind of network that it has."""
     scorer: ClassVar[str] = "ScoringModule"
     """The `class_path` of the module that scores the checkpoint."""
 
@@ -71,11 +74,15 @@ class TrainingStage(Stage):
         return {}
 
     def scored_datasets(self, work: Work) -> list[str]:
-        return [name for name in work.recipe.layouts if name != "source" or name == self.domain]
+        return [
+            name
+            for name, layout in work.recipe.layouts.items()
+            if (name != "source" or name == self.domain) and not isinstance(layout, AnomalyFormat)
+        ]
 
     def build(self, work: Work) -> Product:
         checkpoint = self.trained(work)
-        scores = self.score(work, checkpoint)
+        scores = self.score(work, checkpoint, self.scored_datasets(work))
         metrics = json.loads(scores.read_text())["metrics"] if scores and scores.digest else {}
         return Product(checkpoint, metrics=metrics, scores=scores)
 
@@ -83,22 +90,28 @@ class TrainingStage(Stage):
         if self.checkpoint is None:
             return self.train(work)
         path = Path(self.checkpoint).expanduser()
-        return work.do(Adopt(path, self.labels(work), translates=self.translates)) / MODEL
+        return work.do(Adopt(path, self.labels(work), self.translates, self.network)) / MODEL
 
-    def fit(self, work: Work, model: Settings, streams: Mapping[str, Stream]) -> File:
-        """Train the module that `model` describes, with the user's settings laid over it."""
+    def fit(
+        self,
+        work: Work,
+        model: Settings,
+        streams: Mapping[str, Stream],
+        data: Settings | None = None,
+    ) -> File:
+        """Train as `model` and `data` describe, with the user's settings laid over both."""
         for key in set(_FROM_THE_RECIPE) & set(self.data):
             raise SettingError(f"data.{key} follows from the recipe's top level. Set it there.")
         for stream in streams.values():
-            if stream.only is not None:
+            if stream.labels and stream.only is not None:
                 work.note("labelled.txt", "".join(f"{name}\n" for name in stream.only))
-        data: Settings = self._data_settings(
-            work, [stream.dataset for stream in streams.values()]
-        ) | {
+        data = {
             "streams": {name: asdict(stream) for name, stream in streams.items()},
             "validate_on": [f"{self.domain}/val"],
             "test_on": [f"{self.domain}/test"],
-        }
+        } | (data or {})
+        trained_on = [stream.dataset for stream in streams.values()]
+        data = self._data_settings(work, trained_on + _datasets_of(data["validate_on"])) | data
         geometry = instantiate(Format, data["datasets"][self.domain], self.domain).geometry
         model = model | {"labels": data["labels"], "geometry": asdict(geometry)}
         config = {
@@ -111,21 +124,28 @@ class TrainingStage(Stage):
         }
         return work.do(Train(config)) / MODEL
 
-    def score(self, work: Work, checkpoint: File) -> File | None:
+    def score(self, work: Work, checkpoint: File, datasets: list[str]) -> File | None:
         """A job of its own, so that new validation or test labels retrain nothing."""
-        datasets = self.scored_datasets(work)
+        splits = [f"{name}/{split}" for name in datasets for split in ("val", "test")]
+        return self.score_splits(work, checkpoint, splits)
+
+    def score_splits(
+        self, work: Work, checkpoint: File, splits: list[str], **model: Any
+    ) -> File | None:
+        datasets = _datasets_of(splits)
         data = self._data_settings(work, datasets) | {
             "domain": "target" if "target" in datasets else self.domain,
-            "test_on": [f"{name}/{split}" for name in datasets for split in ("val", "test")],
+            "test_on": splits,
             "workers": self.data.get("workers"),
         }
         pipeline = loader("load_pipeline", checkpoint=checkpoint)
         has_subsets = self.labels(work) == work.recipe.labels
         subsets = work.recipe.general.class_subsets if has_subsets else {}
+        model |= {"class_path": self.scorer, "pipeline": pipeline, "subsets": subsets}
         job = Score(
             {
                 "trainer": {key: self.trainer[key] for key in PLACEMENT if key in self.trainer},
-                "model": {"class_path": self.scorer, "pipeline": pipeline, "subsets": subsets},
+                "model": model,
                 "data": data,
             }
         )
@@ -143,6 +163,12 @@ class TrainingStage(Stage):
         }
 
 
+def labelled_stream(work: Work) -> Stream:
+    """The target's training images whose labels may be used."""
+    is_subset = work.recipe.general.labelled is not None
+    return Stream("target", only=work.recipe.labelled if is_subset else None)
+
+
 def checkpoint_from(work: Work, stage: str) -> File:
     checkpoint = work.need(stage).checkpoint
     if checkpoint is None:
@@ -153,3 +179,7 @@ def checkpoint_from(work: Work, stage: str) -> File:
 def loader(function: str, **arguments: Any) -> Settings:
     """Settings that have LightningCLI build a network with a function of `cuebridge.inference`."""
     return {"class_path": f"cuebridge.inference.{function}", **arguments}
+
+
+def _datasets_of(splits: list[str]) -> list[str]:
+    return [split.rpartition("/")[0] for split in splits]

@@ -1,6 +1,7 @@
 """Readers for datasets as they are distributed, one file per layout."""
 
-from .base import SPLITS, Format, MaskFormat, Sample
+from .anomalies import LostAndFound, RoadAnomaly, SegmentMeIfYouCan
+from .base import SPLITS, AnomalyFormat, Format, MaskFormat, Sample
 from .bsds500 import BSDS500
 from .camvid import CamVid
 from .carla import CARLA
@@ -9,21 +10,30 @@ from .class_folders import ClassFolders
 from .derived import Borders, Redrawn
 from .id_masks import IdMasks
 from .idda import IDDA
-from .street_world import StreetWorld
+from .street_world import StreetWorld, WorldUnknowns
+from .vistas import Vistas
+from .wilddash import WildDash
 
 __all__ = [
     "BSDS500",
     "CARLA",
     "IDDA",
     "SPLITS",
+    "AnomalyFormat",
     "Borders",
     "CamVid",
     "Cityscapes",
     "ClassFolders",
     "Format",
     "IdMasks",
+    "LostAndFound",
     "MaskFormat",
     "Redrawn",
+    "RoadAnomaly",
     "Sample",
+    "SegmentMeIfYouCan",
     "StreetWorld",
+    "Vistas",
+    "WildDash",
+    "WorldUnknowns",
 ]

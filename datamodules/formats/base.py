@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ...core.errors import require
 from ...core.geometry import Geometry
-from ...core.labels import Task
+from ...core.labels import IGNORE, Task
 from .files import read_ids
 
 SPLITS = ("train", "val", "test")
@@ -23,6 +23,16 @@ class Sample:
     name: str
     image: Path
     label: Path | str | None = None
+
+
+def locate_folder(root: str, data_root: Path) -> Path:
+    folder = data_root / Path(root).expanduser()
+    require(
+        folder.is_dir(),
+        f"There is no folder {folder}. Point --data-root at the folder that holds {root!r}, or "
+        "set the dataset's root.",
+    )
+    return folder
 
 
 class Format(ABC):
@@ -56,13 +66,7 @@ class Format(ABC):
         return f"The {type(self).__name__} layout is: {summary}"
 
     def locate(self, data_root: Path, cache_dir: Path) -> Path:
-        folder = data_root / Path(self.root).expanduser()
-        require(
-            folder.is_dir(),
-            f"There is no folder {folder}. Point --data-root at the folder that holds "
-            f"{self.root!r}, or set the dataset's root.",
-        )
-        return folder
+        return locate_folder(self.root, data_root)
 
     def renamed_classes(self, folder: Path) -> list[str]:
         renamed = (self.rename.get(name, name) for name in self.class_names(folder))
@@ -97,3 +101,11 @@ class MaskFormat(Format):
         elsewhere = {"root", "geometry", "rename", *self.not_about_masks}
         settings = sorted((k, v) for k, v in vars(self).items() if k not in elsewhere)
         return [type(self).__qualname__, repr(settings)]
+
+
+class AnomalyFormat(MaskFormat):
+    """A dataset whose masks tell only `inlier` from `outlier`. It serves to score outlier heads."""
+
+    ids = {0: "inlier", 1: "outlier", IGNORE: None}
+    has_outliers = True
+    """Whether it is a fault if a split has none."""

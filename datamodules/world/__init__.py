@@ -3,5 +3,6 @@
 from .looks import LookName
 from .render import VERSION, render_street
 from .scene import CLASSES
+from .unknowns import Families
 
-__all__ = ["CLASSES", "VERSION", "LookName", "render_street"]
+__all__ = ["CLASSES", "VERSION", "Families", "LookName", "render_street"]

@@ -4,9 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
+from ...core.labels import OUTLIER
 from .looks import LOOKS, Look, LookName
 from .patterns import Field
-from .scene import CLASSES, FAR, Rng, Surface, X, Y, Z, street
+from .scene import CLASSES, FAR, street
+from .shapes import UNKNOWN, Rng, Surface, X, Y, Z
+from .unknowns import Families
 
 VERSION = 1
 """Names the cached renderings. Raise it whenever the pictures change."""
@@ -43,17 +46,20 @@ class Camera:
         return u, v, depth
 
 
-def render_street(look: LookName, size: tuple[int, int], rng: Rng) -> tuple[Pixels, Pixels]:
+def render_street(
+    look: LookName, size: tuple[int, int], rng: Rng, unknowns: Families | None = None
+) -> tuple[Pixels, Pixels]:
     """A random street as an `(H, W, 3)` image and an `(H, W)` mask of indices into `CLASSES`."""
     camera = Camera(size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING, rng)
-    surfaces = [Surface("sky", "sky", Z, FAR, [], rng.random()), *street(rng)]
+    surfaces = [Surface("sky", "sky", Z, FAR, [], rng.random()), *street(rng, unknowns)]
 
     canvas = Image.new("I", camera.size, 0)
     for index, surface in enumerate(surfaces[1:], start=1):
         ImageDraw.Draw(canvas).polygon(camera.project(surface.corners()), fill=index)
     visible = np.array(canvas)
 
-    classes = np.array([list(CLASSES).index(surface.class_name) for surface in surfaces], np.uint8)
+    labels = {name: index for index, name in enumerate(CLASSES)} | {UNKNOWN: OUTLIER}
+    classes = np.array([labels[surface.class_name] for surface in surfaces], np.uint8)
     centres = slice(_OVERSAMPLING // 2, None, _OVERSAMPLING)
     light = _shade(surfaces, visible, camera, LOOKS[look], rng)
     return _record(light, LOOKS[look], rng), classes[visible[centres, centres]]

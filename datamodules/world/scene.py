@@ -1,13 +1,11 @@
-"""Street scenes as flat surfaces in space. They have shapes and materials, but no look yet.
-
-Lengths are metres. x runs to the right, y upwards and z along the street, away from the camera.
-"""
+"""Street scenes as flat surfaces in space. They have shapes and materials, but no look yet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+
+from .shapes import Rng, Surface, X, Y, Z, box, oval
+from .unknowns import Families, unknown_object
 
 CLASSES = {
     "sky": "#4682b4",
@@ -21,35 +19,10 @@ CLASSES = {
     "car": "#00008e",
     "person": "#dc143c",
 }
-X, Y, Z = range(3)
 NEAR, FAR = 1.0, 400.0
 
-Outline = list[tuple[float, float]]
-Rng = np.random.Generator
 
-
-@dataclass(frozen=True)
-class Surface:
-    """A polygon in the plane where coordinate `axis` is `offset`.
-
-    Its outline is in the plane's own coordinates: (z, y) for X, (x, z) for Y and (x, y) for Z.
-    """
-
-    class_name: str
-    material: str
-    axis: int
-    offset: float
-    outline: Outline
-    variant: float
-    """From 0 to 1. Picks one of the material's colours, the same for a whole object."""
-
-    def corners(self) -> NDArray[np.float64]:
-        u, v = np.array(self.outline).T
-        w = np.full_like(u, self.offset)
-        return np.stack([(w, v, u), (u, w, v), (u, v, w)][self.axis], axis=1)
-
-
-def street(rng: Rng) -> list[Surface]:
+def street(rng: Rng, unknowns: Families | None = None) -> list[Surface]:
     """A random street, with the surfaces at the back first."""
     half_road, walk = rng.uniform(3, 5.5), rng.uniform(1.5, 3.5)
     centre = rng.uniform(-0.5, 0.5) * half_road
@@ -68,6 +41,9 @@ def street(rng: Rng) -> list[Surface]:
         ):
             for z in rng.uniform(2.3, 5.5, count) ** 2 + (3 if draw is _tree else 0):
                 things.append((z, list(draw(kerb + side * rng.uniform(*strip), z, rng))))
+    if unknowns:
+        for z in rng.uniform(5, 14, rng.integers(1, 3)):
+            things.append((z, list(unknown_object(unknowns, rng.uniform(-0.3, 0.3) * z, z, rng))))
 
     def back_to_front(objects: list[tuple[float, list[Surface]]]) -> list[Surface]:
         return [part for _, parts in sorted(objects, key=lambda o: -o[0]) for part in parts]
@@ -77,9 +53,9 @@ def street(rng: Rng) -> list[Surface]:
 
 def _ground(centre: float, half_road: float, walk: float, rng: Rng) -> Iterator[Surface]:
     for name, half in (("grass", FAR), ("sidewalk", half_road + walk), ("road", half_road)):
-        yield Surface(name, name, Y, 0, _box(centre, NEAR, 2 * half, FAR), rng.random())
+        yield Surface(name, name, Y, 0, box(centre, NEAR, 2 * half, FAR), rng.random())
     for z in np.arange(rng.uniform(NEAR, 6), 60, 6):
-        yield Surface("road", "marking", Y, 0, _box(centre, z, 0.2, 3), 0)
+        yield Surface("road", "marking", Y, 0, box(centre, z, 0.2, 3), 0)
 
 
 def _houses(front: float, side: int, rng: Rng) -> Iterator[tuple[float, list[Surface]]]:
@@ -89,8 +65,8 @@ def _houses(front: float, side: int, rng: Rng) -> Iterator[tuple[float, list[Sur
         material = str(rng.choice(["offices", "masonry"]))
         if rng.random() < 0.75:
             gable, facade = (
-                _box(front + side * 5, 0, 10, height),
-                _box(z + length / 2, 0, length, height),
+                box(front + side * 5, 0, 10, height),
+                box(z + length / 2, 0, length, height),
             )
             walls = ((Z, z, gable), (X, front, facade))
             yield z, [Surface("building", material, *wall, variant) for wall in walls]
@@ -99,30 +75,30 @@ def _houses(front: float, side: int, rng: Rng) -> Iterator[tuple[float, list[Sur
 
 def _tree(x: float, z: float, rng: Rng) -> Iterator[Surface]:
     trunk, radius, variant = rng.uniform(1.5, 2.8), rng.uniform(0.9, 1.6), rng.random()
-    yield Surface("tree", "bark", Z, z, _box(x, 0, 0.35, trunk + radius), variant)
+    yield Surface("tree", "bark", Z, z, box(x, 0, 0.35, trunk + radius), variant)
     for dx, dy in rng.uniform(-0.7, 0.7, (5, 2)) * radius:
-        crown = _oval(x + dx, trunk + radius + dy, 0.8 * radius, 0.8 * radius)
+        crown = oval(x + dx, trunk + radius + dy, 0.8 * radius, 0.8 * radius)
         yield Surface("tree", "leaves", Z, z, crown, variant)
 
 
 def _post(x: float, z: float, rng: Rng) -> Iterator[Surface]:
     has_sign, variant = rng.random() < 0.65, rng.random()
     height = rng.uniform(2.2, 3) if has_sign else rng.uniform(4.5, 6.5)
-    yield Surface("pole", "metal", Z, z, _box(x, 0, 0.22, height), variant)
+    yield Surface("pole", "metal", Z, z, box(x, 0, 0.22, height), variant)
     if has_sign:
-        plate = _oval(x, height, 0.62, 0.62, corners=int(rng.choice([3, 4, 16])))
+        plate = oval(x, height, 0.62, 0.62, corners=int(rng.choice([3, 4, 16])))
         yield Surface("sign", "plate", Z, z, plate, variant)
     else:
-        yield Surface("pole", "metal", Z, z, _box(x, height, 1.4, 0.2), variant)
+        yield Surface("pole", "metal", Z, z, box(x, height, 1.4, 0.2), variant)
 
 
 def _person(x: float, z: float, rng: Rng) -> Iterator[Surface]:
     unit, stride = rng.uniform(0.85, 1.1), rng.uniform(0.12, 0.25)
     trousers, shirt, skin = rng.random(3)
     for leg in (x - stride, x + stride):
-        yield Surface("person", "cloth", Z, z, _box(leg, 0, 0.22, 0.9 * unit), trousers)
-    yield Surface("person", "cloth", Z, z, _box(x, 0.8 * unit, 0.62, 0.72 * unit), shirt)
-    yield Surface("person", "skin", Z, z, _oval(x, 1.66 * unit, 0.16, 0.19), skin)
+        yield Surface("person", "cloth", Z, z, box(leg, 0, 0.22, 0.9 * unit), trousers)
+    yield Surface("person", "cloth", Z, z, box(x, 0.8 * unit, 0.62, 0.72 * unit), shirt)
+    yield Surface("person", "skin", Z, z, oval(x, 1.66 * unit, 0.16, 0.19), skin)
 
 
 def _car(x: float, z: float, rng: Rng) -> Iterator[Surface]:
@@ -130,24 +106,9 @@ def _car(x: float, z: float, rng: Rng) -> Iterator[Surface]:
     flank = x - np.sign(x) * width / 2
     profile = [(0, 0.25), (4, 0.25), (4, 0.9), (2.8, 0.9), (2.2, roof), (0.3, roof), (0, 0.9)]
     yield Surface("car", "paint", X, flank, [(z + dz, y) for dz, y in profile], paint)
-    yield Surface("car", "rubber", X, flank, _oval(z + 3.1, 0.33, 0.33, 0.33), 0)
+    yield Surface("car", "rubber", X, flank, oval(z + 3.1, 0.33, 0.33, 0.33), 0)
     for side in (-1, 1):
-        yield Surface("car", "rubber", Z, z, _box(x + side * 0.38 * width, 0, 0.35, 0.4), 0)
-    yield Surface("car", "paint", Z, z, _box(x, 0.25, width, 0.67), paint)
-    yield Surface("car", "paint", Z, z, _box(x, 0.9, width, roof - 0.9, taper=0.8), paint)
-    yield Surface("car", "glass", Z, z, _box(x, 0.95, 0.8 * width, roof - 1.05, taper=0.8), paint)
-
-
-def _box(middle: float, bottom: float, width: float, height: float, taper: float = 1) -> Outline:
-    half, top = width / 2, bottom + height
-    return [
-        (middle - half, bottom),
-        (middle + half, bottom),
-        (middle + taper * half, top),
-        (middle - taper * half, top),
-    ]
-
-
-def _oval(u: float, v: float, half_width: float, half_height: float, corners: int = 16) -> Outline:
-    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
-    return [(u + half_width * np.sin(a), v + half_height * np.cos(a)) for a in angles]
+        yield Surface("car", "rubber", Z, z, box(x + side * 0.38 * width, 0, 0.35, 0.4), 0)
+    yield Surface("car", "paint", Z, z, box(x, 0.25, width, 0.67), paint)
+    yield Surface("car", "paint", Z, z, box(x, 0.9, width, roof - 0.9, taper=0.8), paint)
+    yield Surface("car", "glass", Z, z, box(x, 0.95, 0.8 * width, roof - 1.05, taper=0.8), paint)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...core.errors import UserError, require
+from ..report_job import ReportJob
 from ..runner.contract import File, Product, Stage, Work
-from .report_job import ReportJob
 from .study import CueStudyStage
 
 _TABLE = "comparison.csv"

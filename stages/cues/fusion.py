@@ -8,11 +8,10 @@ from typing import Any
 from ...core.cues import cues_named
 from ...core.errors import UserError, require
 from ...datamodules import Stream
-from ...inference import load_pipeline
 from ...networks import LateFusion
+from ..report_job import ReportJob
 from ..runner.contract import File, Product, Work
 from ..training import TrainingStage, loader
-from .report_job import ReportJob
 from .study import CueStudyStage
 from .target import analysed_split
 
@@ -41,7 +40,7 @@ class FusionStage(TrainingStage):
         study: The stage that has the experts' settings.
     """
 
-    scorer = "InfluenceModule"
+    network, scorer = LateFusion, "InfluenceModule"
 
     def __init__(
         self, experts: tuple[str, ...] = ("SRGB", "TRGB"), study: str = "cues", **settings: Any
@@ -57,11 +56,6 @@ class FusionStage(TrainingStage):
             (self.keep, split) != ("best", "val"),
             "keep: best would choose on the val split, which is also the one that is reported. "
             "Use keep: last, or add test labels.",
-        )
-        require(
-            not self.checkpoint
-            or isinstance(load_pipeline(Path(self.checkpoint).expanduser()).network, LateFusion),
-            f"{self.checkpoint} holds no fusion. Give it to the stage that made it.",
         )
         product = super().build(work)
         experts = {} if self.checkpoint else self._experts(work)

@@ -11,10 +11,10 @@ from ...core.views import show_view
 from ...datamodules.cues.shuffling import shuffle_pixels
 from ...datamodules.dataset import Dataset
 from ...datamodules.formats import Sample
+from ..report_job import ReportJob
 from ..runner.contract import File
 from ..runner.recipe import Recipe
 from ..runner.settings import Settings, substitute
-from .report_job import ReportJob
 
 _PICTURE = "gallery.png"
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from ...core.cues import CUES, Cue, cues_named
 from ...core.errors import require
+from ..report_job import ReportJob
 from ..runner.contract import File, Product, Stage, Work
 from ..runner.settings import SettingError, Settings
 from .expert import CueExpertStage
 from .gallery import DrawGallery
-from .report_job import ReportJob
 from .target import analysed_split
 
 TABLE = "miou.csv"

@@ -69,15 +69,13 @@ class TextureStage(Stage):
     ) -> None:
         require("train" in splits, f"splits is {list(splits)}, but must include train.")
         self.splits, self.texture = splits, mosaics or Texture()
-        self._has_warned = False
 
     def build(self, work: Work) -> Product:
         target = labelled_target(work)
         output = work.do(Recompose(target, self.splits, self.texture))
         folder, left_out = output / _FOLDER, output / _LEFT_OUT
-        if left_out.digest and not self._has_warned:
-            self._has_warned = True
+        if left_out.digest:
             for split, names in json.loads(left_out.read_text()).items():
-                self.texture.warn_of(names, split)
+                self.texture.warn_of(names, split, work.warn)
         reader = {"class_path": "IdMasks", "root": folder, "classes": target.labels.names}
         return Product(dataset=folder, table=left_out, reader=reader)

@@ -3,6 +3,7 @@
 datasets:
   source: {class_path: StreetWorld, look: simulator, train: 200, val: 30, test: 0, size: [72, 96]}
   target: {class_path: StreetWorld, look: camera, train: 200, val: 30, test: 60, size: [72, 96]}
+  unknowns: {class_path: WorldUnknowns, test: 60, size: [72, 96]}
 labelled: 10
 
 data:
@@ -60,6 +61,26 @@ fusion:
   class_path: FusionStage
   model: {sharpness: 4}
   data: *true_colours
+
+ladder:
+  class_path: LadderStage
+  model:
+    network: {backbone: resnet10t, pretrained: false, widths: [64, 32, 32], pooling_width: 64}
+    learning_rate: 3e-3
+    head_rate: 1
+    class_balance: 0.5
+
+outlier:
+  class_path: OutlierStage
+  negatives:
+    objects: {class_path: WorldObjects, count: 150, size: [72, 96]}
+  model:
+    network: {joint: true, widths: [64, 32, 32]}
+    learning_rate: 1e-3
+    class_balance: 0.5
+  data:
+    pasting: {area: [0.005, 0.15], count: 3}
+  trainer: {max_steps: 600}
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

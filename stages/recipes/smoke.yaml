@@ -2,6 +2,7 @@
 datasets:
   source: {class_path: StreetWorld, look: simulator, train: 8, val: 3, test: 0, size: [32, 48]}
   target: {class_path: StreetWorld, look: camera, train: 8, val: 3, test: 5, size: [32, 48]}
+  unknowns: {class_path: WorldUnknowns, test: 3, size: [32, 48]}
 labelled: 3
 
 trainer: {max_steps: 4, log_every_n_steps: 1, val_check_interval: 0.5}
@@ -50,6 +51,18 @@ cues:
   textureless: {class_path: StreetWorld, look: textureless, train: 8, val: 3, test: 5, size: [32, 48]}
 
 fusion: {class_path: FusionStage}
+
+ladder:
+  class_path: LadderStage
+  model:
+    network: {backbone: test_resnet, pretrained: false, widths: [16, 8, 8], pooling_width: 16}
+
+outlier:
+  class_path: OutlierStage
+  negatives:
+    objects: {class_path: WorldObjects, count: 60, size: [32, 48]}
+  model:
+    network: {widths: [16, 8, 8]}
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

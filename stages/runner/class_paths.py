@@ -16,7 +16,14 @@ from jsonargparse import ArgumentParser, set_parsing_settings
 from ...core.errors import suggest, unwrapping_user_errors
 from .settings import SettingError, Settings, check_keys, explaining_settings
 
-_OUR_PACKAGES = ("stages", "lightning_modules", "networks", "datamodules", "datamodules.formats")
+_OUR_PACKAGES = (
+    "stages",
+    "lightning_modules",
+    "networks",
+    "datamodules",
+    "datamodules.formats",
+    "datamodules.outliers",
+)
 _ROOT = __name__.partition(".")[0]
 
 # A stage's `model`, `data` and `trainer` stay settings until LightningCLI builds them.

@@ -135,6 +135,9 @@ class Work(Protocol):
     def note(self, name: str, text: str) -> None:
         """Put a text file into the stage's part of the run folder."""
 
+    def warn(self, message: str) -> None:
+        """Tell the user, once, when the stage is built in earnest."""
+
 
 class Stage(ABC):
     """A step of a recipe. Its YAML entry gives the constructor's arguments."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...core.errors import abridge
+from ...core.errors import abridge, warn
 from ...core.files import write_text
 from .contract import Job, Output
 from .launch import JobError, launch
@@ -33,6 +33,9 @@ class Execution(Walk):
     def leave(self, visit: Visit) -> None:
         if visit.finished or visit.waiting:
             self.folder.record(visit)
+
+    def warn(self, message: str) -> None:
+        warn(f"{self.current.name}: {message}")
 
     def _run(self, job: Job, key: str, lock: int) -> Output:
         name, started = self.current.name, time.monotonic()

@@ -63,6 +63,9 @@ class Walk(ABC):
     def leave(self, visit: Visit) -> None:  # noqa: B027
         """Called when a stage ends, however it ends."""
 
+    def warn(self, message: str) -> None:  # noqa: B027
+        """Only the walk that runs jobs speaks."""
+
     @property
     def current(self) -> Visit:
         return self._open[-1]

@@ -3,8 +3,6 @@
 import shutil
 from pathlib import Path
 
-import torch
-
 from ....core.progress import in_threads
 from ...formats.files import write_png
 from .pool import TexturePool
@@ -26,5 +24,5 @@ def write_texture_split(pool: TexturePool, folder: Path) -> None:
     if missing := [name for name in names if not is_written(name)]:
         pool.fill()
         title, done = f"{pool.title}: diagrams", len(names) - len(missing)
-        in_threads(write, missing, torch.get_num_threads(), title, done)
+        in_threads(write, missing, title=title, done=done)
     shutil.rmtree(pool.folder, ignore_errors=True)

@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -12,7 +11,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ....core.digests import digest_of
@@ -85,7 +83,7 @@ class TexturePool:
             jobs += [(label, number, segments, share) for number, share in enumerate(shares)]
         missing = [job for job in jobs if not self._path(*job[:2]).exists()]
         title, done = f"{self.title}: mosaics", len(jobs) - len(missing)
-        in_threads(make, missing, torch.get_num_threads(), title, done)
+        in_threads(make, missing, title=title, done=done)
 
     def patch(self, label: int, size: tuple[int, int], rng: Rng) -> Pixels:
         """A random part of a random mosaic of the class."""
@@ -123,9 +121,7 @@ class TexturePool:
             present.update(segments["label"].tolist())
             return segments[segments["area"] >= self.texture.min_area]
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            found = list(threads.map(usable_segments, range(len(self.frames))))
-        return np.concatenate(found), present
+        return np.concatenate(in_threads(usable_segments, range(len(self.frames)))), present
 
     def _open(self, label: int, number: int) -> Pixels:
         """Of a large mosaic, only the part in use is read. For a small one, mapping costs more."""

@@ -1,5 +1,6 @@
 """The settings of a texture dataset."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from ....core.errors import abridge, require, warn
@@ -35,9 +36,9 @@ class Texture:
     def identity(self) -> dict[str, int]:
         return {"version": VERSION, **asdict(self)}
 
-    def warn_of(self, left_out: list[str], split: str) -> None:
+    def warn_of(self, left_out: list[str], split: str, say: Callable[[str], None] = warn) -> None:
         if left_out:
-            warn(
+            say(
                 f"{abridge(left_out, 30)}: no segment of {self.min_area} pixels or more, so left "
                 f"out of the {split + ' ' if split else ''}textures."
             )

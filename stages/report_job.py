@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..runner.contract import File, Job, Launch
+from .runner.contract import File, Job, Launch
 
 
 class ReportJob(Job):

@@ -1,0 +1,24 @@
+"""Training and evaluation data for the outlier head."""
+
+from .pasted import Pasted
+from .pasting import Blending, Cutouts, InlierRectangles, Pasting, Rectangles, WholeImages
+from .sources import COCO, ImageNet, PascalVOC, Photos, Source
+from .training import OutlierDataModule
+from .world_objects import WorldObjects
+
+__all__ = [
+    "COCO",
+    "Blending",
+    "Cutouts",
+    "ImageNet",
+    "InlierRectangles",
+    "OutlierDataModule",
+    "PascalVOC",
+    "Pasted",
+    "Pasting",
+    "Photos",
+    "Rectangles",
+    "Source",
+    "WholeImages",
+    "WorldObjects",
+]

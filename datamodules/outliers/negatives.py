@@ -1,0 +1,162 @@
+"""The usable photos of a source, split for training, validation and testing."""
+
+import json
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.digests import DigestCache, digest_of
+from ...core.errors import UserError, require
+from ...core.files import write_text
+from ...core.progress import in_threads
+from ..formats.files import read_image
+from .sources import Mask, Photo, Source
+
+_SPLIT_BY_TENTH = ("val", "test", *["train"] * 8)
+_MOST_UNREADABLE = 0.2
+"""Past this share, the fault is taken to be in the settings or the copy, not in single files."""
+_SMALLEST_AREA = 400
+
+
+class Scene(NamedTuple):
+    """A decoded photo: `(H, W, 3)` bytes, and the masks of the things in it."""
+
+    image: NDArray[np.uint8]
+    unknown: list[Mask]
+    known: list[Mask]
+    """Things of an inlier class."""
+    has_outlines: bool
+
+
+class Negatives:
+    """A photo's split follows from its content, so nothing held out is ever trained on.
+
+    Args:
+        source: The collection.
+        classes: The names of the inlier classes, beside those that the source leaves out.
+        data_root: The folder that holds the datasets.
+        cache_dir: Where the survey of the photos is kept.
+    """
+
+    def __init__(
+        self, source: Source, classes: Collection[str], data_root: Path, cache_dir: Path
+    ) -> None:
+        self.source, self._cache_dir = source, cache_dir
+        self.folder = source.locate(data_root, cache_dir)
+        self._inliers = {name.casefold() for name in (*source.leave_out, *classes)}
+
+    def photos(self, split: str | None) -> list[Photo]:
+        """The readable photos of a split, or of all, that show anything of use."""
+        return [
+            photo
+            for photo in self._usable
+            if split in (None, _SPLIT_BY_TENTH[int(self._contents[photo.image], 16) % 10])
+        ]
+
+    def identify(self, photos: Sequence[Photo]) -> str:
+        """A digest of everything that decides what `read` gives for these photos."""
+        return digest_of([self._usable[photo] for photo in photos])
+
+    def has_unknown(self, photos: Sequence[Photo]) -> bool:
+        return any(self.read(photo).unknown for photo in photos)
+
+    @property
+    def unreadable(self) -> list[str]:
+        """Why each skipped photo could not be read."""
+        return [fault for fault in self._faults if fault]
+
+    def read(self, photo: Photo) -> Scene:
+        image = read_image(photo.image).permute(1, 2, 0).numpy()
+        scene, only = Scene(image, [], [], self.source.has_outlines), self.source.only
+        smallest = min(_SMALLEST_AREA, image[..., 0].size // 100)
+        for name, mask in self.source.things(photo, *image.shape[:2]):
+            if (only is None or name in only) and np.count_nonzero(mask) > smallest:
+                (scene.known if name.casefold() in self._inliers else scene.unknown).append(mask)
+        return scene
+
+    @cached_property
+    def _listed(self) -> list[Photo]:
+        photos = self.source.photos(self.folder)
+        layout = (type(self.source).__doc__ or "").partition("\n")[0]
+        require(bool(photos), f"{self.folder} has no negatives. The layout is: {layout}")
+        return sorted(photos, key=lambda photo: digest_of(photo.name))[: self.source.limit]
+
+    @cached_property
+    def _contents(self) -> dict[Path | None, str]:
+        files = {file for photo in self._listed for file in (photo.image, photo.notes) if file}
+        present = [file for file in files if file.is_file()]
+        return dict(zip(present, DigestCache(self._cache_dir).of(present), strict=True))
+
+    @cached_property
+    def _digests(self) -> list[str]:
+        reading = digest_of([type(self.source).__name__, sorted(self._inliers), self.source.only])
+        return [
+            digest_of([reading, photo.name, *map(self._contents.get, (photo.image, photo.notes))])
+            for photo in self._listed
+        ]
+
+    @cached_property
+    def _faults(self) -> list[str | None]:
+        """For each photo: `None` if it is sound, why it is unreadable, or "" if it is of no use."""
+        record = self._cache_dir / "negatives" / f"{digest_of(self._digests)}.json"
+        if not record.exists():
+            faults = in_threads(self._fault, self._listed)
+            write_text(record, json.dumps(faults))
+        return json.loads(record.read_text())
+
+    def _fault(self, photo: Photo) -> str | None:
+        try:
+            scene = self.read(photo)
+        except UserError as error:
+            return str(error).replace(f"{self.folder}/", "")
+        return None if scene.unknown or scene.known else ""
+
+    @cached_property
+    def _usable(self) -> dict[Photo, str]:
+        if len(self.unreadable) > _MOST_UNREADABLE * len(self._listed):
+            raise UserError(
+                f"{len(self.unreadable)} of the {len(self._listed)} negatives in {self.folder} are "
+                f"unreadable, which is too many to skip. The first: {self.unreadable[0]}"
+            )
+        surveyed = zip(self._listed, self._digests, self._faults, strict=True)
+        return {photo: digest for photo, digest, fault in surveyed if fault is None}
+
+
+class Supply:
+    """Draws a source at random, and then one of its photos in a split."""
+
+    def __init__(self, sources: Sequence[Negatives], split: str | None) -> None:
+        parts = ((negatives, negatives.photos(split)) for negatives in sources)
+        self._parts = [(negatives, photos) for negatives, photos in parts if photos]
+        self._split = split
+
+    def check(self) -> None:
+        require(
+            any(negatives.has_unknown(photos) for negatives, photos in self._parts),
+            f"The negatives have no unknown thing for the {self._split or 'test'} split. Add "
+            "photos, since val and test each get only a tenth, or check leave_out and only.",
+        )
+
+    def identity(self) -> list[str]:
+        return [negatives.identify(photos) for negatives, photos in self._parts]
+
+    def scene(self, rng: np.random.Generator) -> Scene:
+        return _draw(self._parts, rng)
+
+    def outlined_scene(self, rng: np.random.Generator) -> Scene | None:
+        parts = [part for part in self._parts if part[0].source.has_outlines]
+        return _draw(parts, rng) if parts else None
+
+    def scene_with_unknown(self, rng: np.random.Generator) -> Scene:
+        while not (scene := self.scene(rng)).unknown:
+            pass
+        return scene
+
+
+def _draw(parts: Sequence[tuple[Negatives, list[Photo]]], rng: np.random.Generator) -> Scene:
+    negatives, photos = parts[int(rng.integers(len(parts)))]
+    return negatives.read(photos[rng.integers(len(photos))])

@@ -1,0 +1,200 @@
+"""Readers for photos of things that are not in the street."""
+
+import json
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco_masks
+
+from ...core.errors import UserError, require
+from ..formats.base import locate_folder
+from ..formats.files import images_by_stem, read_ids
+from .street_classes import COCO_STREET, IMAGENET_STREET, VOC_CLASSES, VOC_STREET
+
+Mask = NDArray[np.bool_]
+
+
+class Thing(NamedTuple):
+    """An object in a photo: the name of its class, and its `(H, W)` outline or box."""
+
+    name: str
+    mask: Mask
+
+
+def separate(name: str, mask: Mask) -> list[Thing]:
+    """A thing for each connected part of a class's mask."""
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
+    return [Thing(name, parts == part) for part in range(1, count)]
+
+
+@dataclass(frozen=True)
+class Photo:
+    """An image, the file that says what is in it, and its part of that file if it is shared."""
+
+    name: str
+    image: Path
+    notes: Path | None = None
+    entry: Any = field(default=None, compare=False)
+
+
+class Source(ABC):
+    """A collection of negatives on disk.
+
+    Args:
+        root: Its folder, absolute or inside the data root.
+        leave_out: Classes that are inliers. By default, its own people, vehicles and street
+            furniture. Classes that have the name of one of the recipe's are always left out.
+        only: Take these classes and no others.
+        limit: Use at most this many photos, drawn by their names. With `null`, all.
+    """
+
+    has_outlines: ClassVar[bool] = False
+    """Whether a mask follows its object, or is only a box around it."""
+    street: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(
+        self,
+        root: str,
+        leave_out: list[str] | None = None,
+        only: list[str] | None = None,
+        limit: int | None = 20_000,
+    ) -> None:
+        require(limit is None or limit >= 1, f"limit must be 1 or more, but is {limit}.")
+        self.root, self.only, self.limit = root, only, limit
+        self.leave_out = list(self.street) if leave_out is None else leave_out
+
+    def locate(self, data_root: Path, cache_dir: Path) -> Path:
+        return locate_folder(self.root, data_root)
+
+    @abstractmethod
+    def photos(self, folder: Path) -> list[Photo]: ...
+
+    @abstractmethod
+    def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
+        """What is in a photo, which is of this size. Raises `UserError` if that cannot be read."""
+
+
+class Photos(Source):
+    """Any folder of images. A photo's class is its folder's name, or else its own up to a `_`."""
+
+    street = IMAGENET_STREET
+
+    def photos(self, folder: Path) -> list[Photo]:
+        return [Photo(*item) for item in images_by_stem(folder, recursive=True).items()]
+
+    def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
+        folder, _, stem = photo.name.rpartition("/")
+        name = folder.rpartition("/")[2] or stem.partition("_")[0]
+        return [Thing(name, np.ones((height, width), bool))]
+
+
+class ImageNet(Source):
+    """`Data/CLS-LOC/train/<wnid>/`, and the XML boxes in `Annotations/CLS-LOC/train/<wnid>/`."""
+
+    street = IMAGENET_STREET
+
+    def photos(self, folder: Path) -> list[Photo]:
+        images, notes = (folder / part / "CLS-LOC" / "train" for part in ("Data", "Annotations"))
+        # The names inside the XML are unreliable, for the image and for the class alike.
+        files = {f"{xml.parent.name}/{xml.stem}": xml for xml in sorted(notes.glob("*/[!.]*.xml"))}
+        return [Photo(name, images / f"{name}.JPEG", xml) for name, xml in files.items()]
+
+    def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
+        assert photo.notes is not None
+        try:
+            notes = ElementTree.parse(photo.notes)
+            across = width / float(notes.findtext("size/width", ""))
+            down = height / float(notes.findtext("size/height", ""))
+            boxes = [
+                (_span(box, "y", down), _span(box, "x", across))
+                for box in notes.iterfind("object/bndbox")
+            ]
+        except (ElementTree.ParseError, ValueError, ArithmeticError) as error:
+            raise UserError(f"Cannot read the boxes in {photo.notes}: {error}.") from error
+        things = [Thing(photo.notes.parent.name, np.zeros((height, width), bool)) for _ in boxes]
+        for thing, box in zip(things, boxes, strict=True):
+            thing.mask[box] = True
+        return things
+
+
+def _span(box: ElementTree.Element, axis: str, scale: float) -> slice:
+    """Coordinates refer to the size in the XML, and may be swapped or lie outside the image."""
+    ends = (float(box.findtext(f"{axis}{end}", "")) for end in ("min", "max"))
+    return slice(*sorted(max(round(end * scale), 0) for end in ends))
+
+
+class COCO(Source):
+    """A folder of images, and a JSON file of their instance masks.
+
+    Args:
+        images: That folder, inside the root. In the download it is `train2017`.
+        annotations: That file. In the download it is `annotations/instances_train2017.json`.
+    """
+
+    has_outlines, street = True, COCO_STREET
+
+    def __init__(
+        self, images: str = "images", annotations: str = "instances.json", **settings: Any
+    ) -> None:
+        super().__init__(**settings)
+        self.images, self.annotations = images, annotations
+
+    def photos(self, folder: Path) -> list[Photo]:
+        path, outlines = folder / self.annotations, defaultdict(list)
+        try:
+            content = json.loads(path.read_bytes())
+            names = {category["id"]: category["name"] for category in content["categories"]}
+            for item in content["annotations"]:
+                outlines[item["image_id"]].append(
+                    (names[item["category_id"]], item["segmentation"])
+                )
+            files = {image["file_name"]: outlines[image["id"]] for image in content["images"]}
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise UserError(
+                f"Cannot read {path} as COCO instance masks: {error!r}. Check `annotations`."
+            ) from error
+        return [Photo(name, folder / self.images / name, path, e) for name, e in files.items() if e]
+
+    def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
+        things = [Thing(name, _rasterise(shape, height, width)) for name, shape in photo.entry]
+        require(
+            all(thing.mask.shape == (height, width) for thing in things),
+            f"{photo.image} has another size than its masks.",
+        )
+        return things
+
+
+def _rasterise(shape: Any, height: int, width: int) -> Mask:
+    """COCO has polygons, run lengths as numbers, and run lengths packed into text."""
+    if isinstance(shape, list):
+        polygons = [polygon for polygon in shape if len(polygon) >= 6]
+        if not polygons:
+            return np.zeros((height, width), bool)
+        shape = coco_masks.merge(coco_masks.frPyObjects(polygons, height, width))
+    elif isinstance(shape["counts"], list):
+        shape = coco_masks.frPyObjects(shape, *shape["size"])
+    return coco_masks.decode(shape).view(bool)
+
+
+class PascalVOC(Source):
+    """`JPEGImages/`, and the palette masks of the same stem in `SegmentationClass/`."""
+
+    has_outlines, street = True, VOC_STREET
+
+    def photos(self, folder: Path) -> list[Photo]:
+        masks = images_by_stem(folder / "SegmentationClass")
+        return [Photo(name, folder / "JPEGImages" / f"{name}.jpg", m) for name, m in masks.items()]
+
+    def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
+        assert photo.notes is not None
+        ids = read_ids(photo.notes).numpy()
+        require(ids.shape == (height, width), f"{photo.image} has another size than its mask.")
+        present = ((i, name) for i, name in enumerate(VOC_CLASSES, start=1) if i in ids)
+        return [thing for index, name in present for thing in separate(name, ids == index)]

@@ -1,0 +1,69 @@
+"""Phase 2 of the two-head model: the outlier head."""
+
+from typing import Any
+
+from torch import Tensor
+
+from ..core.batches import TrainingBatch, TrainingData
+from ..core.errors import require
+from ..core.labels import IGNORE, INLIER, OUTLIER_LABELS, outlier_labels
+from ..networks import Generator, OpenSetSegmenter, Pipeline
+from .ladder import LadderModule
+from .losses import CrossEntropy
+from .ranks import global_batch_norm
+
+
+class OutlierModule(LadderModule):
+    """Trains an `OpenSetSegmenter` on inlier frames with outliers pasted in.
+
+    Args:
+        outlier_weight: That of the outlier loss beside the class loss, in joint training.
+        generator: Translates the images first, as it does for a translated expert. It stays frozen.
+    """
+
+    def __init__(
+        self, outlier_weight: float = 0.2, generator: Generator | None = None, **settings: Any
+    ) -> None:
+        super().__init__(**settings)
+        require(outlier_weight > 0, f"outlier_weight must be above 0, but is {outlier_weight}.")
+        translator = generator and generator.requires_grad_(False)
+        self.pipeline = Pipeline(
+            self._network, settings["labels"], settings["geometry"], translator
+        )
+        self.outlier_weight, self.outlier_entropy = outlier_weight, CrossEntropy(OUTLIER_LABELS)
+
+    def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
+        images, labels = batch["pasted"]
+        padded, labels = self.padded(self.pipeline.translate(images), labels)
+        with global_batch_norm():
+            heads = self._network.two_heads(padded)
+        outlier_loss = self.deep_loss(self.outlier_entropy, heads.outlier, outlier_labels(labels))
+        if not self._network.joint:
+            self.log_losses(loss=outlier_loss)
+            return outlier_loss
+
+        classes = labels.masked_fill(labels >= INLIER, IGNORE)
+        class_loss = self.deep_loss(self.cross_entropy, heads.classes, classes)
+        loss = class_loss + self.outlier_weight * outlier_loss
+        self.log_losses(loss=loss, class_loss=class_loss, outlier_loss=outlier_loss)
+        return loss
+
+    def trained_outputs(self, images: Tensor) -> list[Tensor]:
+        heads = self._network.two_heads(self._network.normalise(images))
+        return [*heads.classes, *heads.outlier]
+
+    def check(self, data: TrainingData) -> None:
+        super().check(data)
+        require(
+            not self._network.joint or "labelled" in data.streams,
+            "Joint training needs labelled target images. Add some, or set joint to false.",
+        )
+
+    def prepare(self, data: TrainingData) -> None:
+        if self._network.joint:
+            self.cross_entropy.balance_for(data, "labelled")
+        self.freeze_unused_parameters(data.crop_size())
+
+    @property
+    def _network(self) -> OpenSetSegmenter:
+        return self.pipeline.open_set()

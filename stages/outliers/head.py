@@ -1,0 +1,172 @@
+"""Phase 2 of the two-head model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import require
+from ...datamodules import Stream
+from ...datamodules.formats import SPLITS, AnomalyFormat
+from ...datamodules.outliers import Source
+from ...datamodules.outliers.negatives import Negatives
+from ...inference.loading import has_generator
+from ...networks import OpenSetSegmenter
+from ...networks.outlier_scores import ScoreName
+from ..checkpoint_jobs import Adopt
+from ..lightning_cli import MODEL
+from ..report_job import ReportJob
+from ..runner.class_paths import instantiate
+from ..runner.contract import File, Product, Work
+from ..runner.settings import Settings
+from ..training import TrainingStage, checkpoint_from, labelled_stream, loader
+from .calibration import INLIERS, PASTED, Calibrate
+
+_TABLE = "outlier_scores.csv"
+# The same for every training's own pasting, so that two heads can be compared.
+_HELD_OUT_PASTING = {"class_path": "Blending", "area": [0.0005, 0.1], "whole": 0, "count": 4, "decoys": 0.5}
+
+
+class AnalyseOutliers(ReportJob):
+    verb, outputs = "analyse", (_TABLE,)
+
+    def __init__(self, after: File, before: File | None) -> None:
+        super().__init__([after, before] if before else [after])
+        self.after, self.before = after, before
+
+    def write(self, folder: Path) -> None:
+        from ...reports.outliers import write_outliers
+
+        write_outliers(self.after.path, self.before.path if self.before else None, folder)
+
+
+class OutlierStage(TrainingStage):
+    """Adds an outlier head to a segmenter, trains it on pasted negatives and calibrates it.
+
+    Args:
+        negatives: Sources of outliers, by any names.
+        segmenter: The stage whose checkpoint gets the head, or the path of a `.ckpt` file.
+        inliers: Datasets of the recipe whose training images are mixed with the target's.
+        false_alarms: The share of the target's validation pixels that may be flagged.
+        score: The score that flags. By default, the one with the best AP on held-out pasted frames.
+        held_out_frames: The size of each held-out set. By default all frames, up to 200.
+    """
+
+    title = "outlier head"
+    translates, network = None, OpenSetSegmenter
+
+    def __init__(
+        self,
+        negatives: dict[str, Any],
+        segmenter: str = "ladder",
+        inliers: tuple[str, ...] = (),
+        false_alarms: float = 0.01,
+        score: ScoreName | None = None,
+        held_out_frames: int | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(**settings)
+        self.negatives = {name: entry for name, entry in negatives.items() if entry is not None}
+        require(bool(self.negatives), "negatives is empty. Name a source, such as Photos or COCO.")
+        require(
+            0 < false_alarms < 1,
+            f"false_alarms is {false_alarms}. Give a share between 0 and 1, such as 0.01 for 1%.",
+        )
+        self.segmenter, self.inliers, self.false_alarms = segmenter, inliers, false_alarms
+        self.chosen_score, self.held_out_frames = score, held_out_frames
+
+    def build(self, work: Work) -> Product:
+        target = work.recipe.dataset("target")
+        require(
+            target.labels.task == "segmentation", "An outlier head needs a segmentation dataset."
+        )
+        require(
+            bool(target.samples("val")),
+            f"{target.folder} has no val image to set the threshold on. Add some, even unlabelled.",
+        )
+        taken = sorted(self.own_datasets(work).keys() & work.recipe.layouts.keys())
+        require(not taken, f"This stage makes datasets called {taken}. Rename the recipe's.")
+        self._count_negatives(work)
+
+        before = None
+        if self.checkpoint is None:
+            before = self.score(work, self._segmenter(work), super().scored_datasets(work))
+        product = super().build(work)
+        report = work.do(AnalyseOutliers(product.known_scores(), before))
+        return replace(product, table=report / _TABLE)
+
+    def trained(self, work: Work) -> File:
+        head = super().trained(work)
+        held_out = self.score_splits(work, head, [INLIERS, PASTED], false_alarms=self.false_alarms)
+        assert held_out is not None, "the target has val images"
+        return work.do(Calibrate(head, held_out, self.chosen_score)) / MODEL
+
+    def train(self, work: Work) -> File:
+        segmenter, classes = self._segmenter(work), work.recipe.labels.names
+        network = loader("load_network", checkpoint=segmenter, classes=classes)
+        model = {
+            "class_path": "OutlierModule",
+            "network": {"class_path": "OpenSetSegmenter", "segmenter": network},
+        }
+        if segmenter.path.exists() and has_generator(segmenter.path):
+            model["generator"] = loader("load_generator", checkpoint=segmenter)
+        data = {
+            "class_path": "OutlierDataModule",
+            "negatives": self.negatives,
+            "pasting": {"class_path": "Blending"},
+            "validate_on": [PASTED],
+        }
+        return self.fit(work, model, self._streams(work), data)
+
+    def own_datasets(self, work: Work) -> dict[str, Settings]:
+        made = {
+            "class_path": "Pasted",
+            "base": work.recipe.entry("target"),
+            "classes": work.recipe.labels.names,
+            "frames": self.held_out_frames,
+        }
+        reported = "test" if work.recipe.dataset("target").samples("test") else "val"
+        return {
+            "inliers": made | {"splits": ["val"]},
+            "pasted": made | {"pasting": _HELD_OUT_PASTING, "negatives": self.negatives},
+            "decoys": made | {"pasting": {"class_path": "InlierRectangles"}, "splits": [reported]},
+        }
+
+    def scored_datasets(self, work: Work) -> list[str]:
+        anomalies = [
+            n for n, kind in work.recipe.layouts.items() if isinstance(kind, AnomalyFormat)
+        ]
+        return [*super().scored_datasets(work), "pasted", "decoys", *anomalies]
+
+    def _segmenter(self, work: Work) -> File:
+        if not self.segmenter.endswith(".ckpt"):
+            return checkpoint_from(work, self.segmenter)
+        return work.do(Adopt(Path(self.segmenter).expanduser(), work.recipe.labels)) / MODEL
+
+    def _streams(self, work: Work) -> dict[str, Stream]:
+        """Target images outside the labelled subset are inliers too, with their masks unopened."""
+        everything = {sample.name for sample in work.recipe.dataset("target").samples("train")}
+        unlabelled = sorted(everything - set(work.recipe.labelled))
+        streams = {"labelled": labelled_stream(work)} if work.recipe.labelled else {}
+        if unlabelled or not streams:
+            streams["unlabelled"] = Stream("target", labels=False, only=unlabelled)
+        for name in self.inliers:
+            dataset = work.recipe.dataset(name)
+            require(
+                dataset.has_classes and name != "target",
+                f"inliers names {name}. It takes segmentation datasets other than the target.",
+            )
+            streams[f"inliers_{name}"] = Stream(name, labels=bool(dataset.labelled("train")))
+        return streams
+
+    def _count_negatives(self, work: Work) -> None:
+        recipe, lines = work.recipe, []
+        for name, entry in self.negatives.items():
+            source = instantiate(Source, entry, f"negatives.{name}")
+            negatives = Negatives(source, recipe.labels.names, recipe.data_root, recipe.cache_dir)
+            counts = [f"{len(negatives.photos(split))} {split}" for split in SPLITS]
+            skipped = negatives.unreadable
+            lines += [f"{name}: {', '.join(counts)}, {len(skipped)} unreadable"]
+            lines += [f"  {reason}" for reason in skipped]
+            if skipped:
+                work.warn(f"skipped {len(skipped)} unreadable in {name}; negatives.txt lists them.")
+        work.note("negatives.txt", "\n".join(lines) + "\n")

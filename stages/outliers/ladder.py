@@ -1,0 +1,23 @@
+"""Phase 1 of the two-head model."""
+
+from ...core.errors import require
+from ..runner.contract import File, Work
+from ..training import TrainingStage, labelled_stream
+
+
+class LadderStage(TrainingStage):
+    """Trains the ladder network on the target's labelled images."""
+
+    title = "ladder network"
+
+    def train(self, work: Work) -> File:
+        labels = work.recipe.labels
+        require(labels.task == "segmentation", "The ladder network needs a segmentation dataset.")
+        model = {
+            "class_path": "LadderModule",
+            "network": {"class_path": "Ladder", "classes": len(labels)},
+            "learning_rate": 1e-4,
+            "head_rate": 4,
+            "class_balance": 0,
+        }
+        return self.fit(work, model, {"labelled": labelled_stream(work)})
