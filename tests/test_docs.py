@@ -25,7 +25,7 @@ def test_links_lead_to_files(page):
 
 
 @pytest.mark.usefixtures("after_smoke")
-@pytest.mark.parametrize("page", ["cues.md", "recipes.md", "runs.md"])
+@pytest.mark.parametrize("page", ["cues.md", "outliers.md", "recipes.md", "runs.md"])
 def test_the_commands_run(page):
     lines = "".join(blocks(page, "sh")).splitlines()
     assert lines
@@ -34,9 +34,10 @@ def test_the_commands_run(page):
 
 
 @pytest.mark.usefixtures("after_smoke")
-def test_the_prediction_example_runs():
+@pytest.mark.parametrize("page", ["outliers.md", "own-model.md"])
+def test_the_prediction_example_runs(page):
     names = {}
-    exec(blocks("own-model.md", "python")[0], names)
+    exec(blocks(page, "python")[0], names)
     assert names["mask"].shape == (1, 360, 480)
 
 

@@ -105,7 +105,8 @@ def lay(frame: Frame, patch: Patch, label: int | Labels, rng: Rng) -> None:
         out_of.append(whole if side < room else placed)
     target, part = tuple(into), tuple(out_of)
     alpha = patch.alpha[part]
-    frame.image[target] += alpha[..., None] * (patch.image[part] - frame.image[target])
+    behind = frame.image[target]
+    np.clip(behind + alpha[..., None] * (patch.image[part] - behind), 0, 1, out=behind)
     np.copyto(
         frame.labels[target], label if isinstance(label, int) else label[part], where=alpha > 0.5
     )

@@ -23,7 +23,13 @@ from .calibration import INLIERS, PASTED, Calibrate
 
 _TABLE = "outlier_scores.csv"
 # The same for every training's own pasting, so that two heads can be compared.
-_HELD_OUT_PASTING = {"class_path": "Blending", "area": [0.0005, 0.1], "whole": 0, "count": 4, "decoys": 0.5}
+_HELD_OUT_PASTING = {
+    "class_path": "Blending",
+    "area": [0.0005, 0.1],
+    "whole": 0,
+    "count": 4,
+    "decoys": 0.5,
+}
 
 
 class AnalyseOutliers(ReportJob):

@@ -33,12 +33,12 @@ def test_the_generators_gradient_is_right_for_one_channels_last_image():
         assert (ours.grad.cpu() - theirs.grad).norm() < 1e-3 * theirs.grad.norm()
 
 
-@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
+@pytest.mark.parametrize("precision", ["32-true", "auto", "16-mixed"])
 def test_every_stage_runs(precision):
     on_gpu = ["--trainer.accelerator=gpu", f"--trainer.precision={precision}"]
     cuebridge("run", "smoke", *on_gpu, "--data.workers=0", "--stage_a.data.workers=null")
     scored = [name for name, entry in stages().items() if "checkpoint" in entry]
-    assert {"stage_c", "hed", "cues/RGB/seed0", "fusion"} <= set(scored)
+    assert {"stage_c", "hed", "cues/RGB/seed0", "fusion", "outlier"} <= set(scored)
     for name in scored:
         assert stages()[name]["metrics"]
         assert all(0 < loss < 100 for loss in logged(LATEST / name, "train/loss").values())

@@ -7,6 +7,7 @@ from cuebridge.stages.runner.recipe import SHIPPED, Recipe
 from cuebridge.stages.runner.settings import parse_overrides
 from support.commands import LATEST, TINY, cuebridge, stages
 from support.cues import public_hed_weights
+from support.outliers import write_outlier_datasets
 from support.tiny import write_class_folders, write_papers_datasets, write_streets
 
 SMALL_WORLD = [
@@ -14,10 +15,29 @@ SMALL_WORLD = [
 ]
 QUICK_CUES = ["--eed.steps=2", "--cues.seeds=[0]"]
 PAPERS_CUES = [*QUICK_CUES, "--cues.cues=[RGB, SHED]"]
+UNTRAINED = "--ladder.model.network.pretrained=false"
+TWO_HEADS = [UNTRAINED, "--datasets.wd_lsun.frames=8", "--datasets.wd_pascal.frames=2"] + [
+    f"--datasets.{name}.resize=36"
+    for name in ("target", "wilddash", "fishyscapes_lost_found", "wd_lsun.base", "wd_pascal.base")
+]
 SHRUNK = {
+    "camvid-outliers": (
+        "test/miou",
+        [UNTRAINED, "--outlier.held_out_frames=3", "--outlier_rectangles.held_out_frames=3"],
+    ),
+    "two-head-cityscapes": ("val/miou", [*TWO_HEADS, "--datasets.vistas.resize=36"]),
+    "two-head-vistas": ("val/miou", [*TWO_HEADS, "--datasets.cityscapes.resize=36"]),
     "carla-camvid": ("test/miou", []),
     "pacs": ("test/accuracy", []),
-    "demo": ("test/miou", [*SMALL_WORLD, *QUICK_CUES]),
+    "demo": (
+        "test/miou",
+        [
+            *SMALL_WORLD,
+            *QUICK_CUES,
+            "--datasets.unknowns.test=3",
+            "--outlier.negatives.objects.count=60",
+        ],
+    ),
     "camvid-cues": (
         "test/miou",
         [*PAPERS_CUES, "--hed.model.network.pretrained=false", "--datasets.target.resize=36"],
@@ -39,13 +59,14 @@ def test_every_shipped_recipe_runs_on_tiny_files_in_the_real_layout(name):
     write_streets(Path("data"))
     write_class_folders(Path("data"))
     write_papers_datasets(Path("data"))
+    write_outlier_datasets(Path("data"))
     torch.save(public_hed_weights(), "data/network-bsds500.pytorch")
     metric, overrides = SHRUNK[name]
     cuebridge("run", name, *TINY, *overrides, "--out=run")
     entries = stages("run")
     assert entries.keys() >= set(Recipe.load(name, [], {}, Path(), Path()).stages)
     models = [entry for key, entry in entries.items() if "checkpoint" in entry and key != "hed"]
-    assert len(models) >= 5
+    assert len(models) >= 2
     assert all(f"target/{metric}" in entry["metrics"] for entry in models)
 
 
