@@ -62,7 +62,7 @@ def distinct_colour(index: int) -> str:
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in rgb)
 
 
-OUTLIER_LABELS = LabelSpace(["inlier", "outlier"], palette=["#d8d8d8", "#ff00e0"])
+OUTLIER_LABELS = LabelSpace(["inlier", "outlier"], palette=["#d8d8d8", "#00ffff"])
 
 
 def outlier_labels(mask: Tensor) -> Tensor:

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..core.batches import TrainingBatch
 from ..core.errors import require
+from ..core.geometry import resize_images
 from ..core.labels import IGNORE
 from .losses import CrossEntropy
 from .ranks import global_batch_norm
@@ -34,8 +36,19 @@ class LadderModule(SupervisedModule):
         self.log_losses(loss=loss)
         return loss
 
-    def deep_loss(self, criterion: CrossEntropy, outputs: list[Tensor], labels: Tensor) -> Tensor:
-        main, auxiliary = criterion.main_and_auxiliary(outputs, labels)
+    def deep_loss(
+        self,
+        criterion: CrossEntropy,
+        outputs: list[Tensor],
+        labels: Tensor,
+        emphasis: Tensor | float = 1,
+    ) -> Tensor:
+        """The loss of the last output at the labels' size, and the mean over the coarser ones."""
+        *coarser, finest = outputs
+        main = criterion(resize_images(finest, labels.shape[-2:]), labels, emphasis)
+        if not coarser:
+            return main
+        auxiliary = torch.stack([criterion.per_cell(logits, labels) for logits in coarser]).mean()
         return (1 - self.auxiliary_weight) * main + self.auxiliary_weight * auxiliary
 
     def padded(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:

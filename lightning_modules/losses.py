@@ -8,9 +8,11 @@ from torch import Tensor, nn
 
 from ..core.batches import TrainingData
 from ..core.errors import require
-from ..core.geometry import resize_images
 from ..core.labels import LabelSpace
 from .ranks import mean_over_ranks
+
+_CELL, _REACH = 8, 7
+"""A pixel's surroundings are this many cells of this many pixels across."""
 
 
 def least_squares(scores: Tensor, goal: float) -> Tensor:
@@ -45,12 +47,14 @@ class CrossEntropy(nn.Module):
         if self.balance:
             self.weights.copy_(class_weights(data.class_counts(stream), self.balance))
 
-    def forward(self, logits: Tensor, labels: Tensor) -> Tensor:
+    def forward(self, logits: Tensor, labels: Tensor, emphasis: Tensor | float = 1) -> Tensor:
+        """`emphasis` weighs each pixel, on top of its class."""
         labels, counts = labels.long(), labels != self.ignore
-        total = F.cross_entropy(
-            logits.to(self.weights), labels, self.weights, ignore_index=self.ignore, reduction="sum"
+        weights = self.weights[labels * counts] * counts * emphasis
+        losses = F.cross_entropy(
+            logits.to(self.weights), labels, ignore_index=self.ignore, reduction="none"
         )
-        return _over_global_weight(total, (self.weights[labels * counts] * counts).sum())
+        return _over_global_weight((losses * weights).sum(), weights.sum())
 
     def per_cell(self, logits: Tensor, labels: Tensor) -> Tensor:
         """The same for coarse logits, against the distribution of the labels in each cell.
@@ -63,18 +67,6 @@ class CrossEntropy(nn.Module):
         goal = labelled / pixels.clamp(min=1) * (pixels >= ignored) * self.weights[:, None, None]
         total = -(goal * logits.to(self.weights).log_softmax(1)).sum()
         return _over_global_weight(total, goal.sum())
-
-    def main_and_auxiliary(
-        self, outputs: Sequence[Tensor], labels: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The loss of the last output at the labels' size, and the mean over the coarser ones.
-
-        Without coarser outputs, both are the same.
-        """
-        *coarser, finest = outputs
-        main = self(resize_images(finest, labels.shape[-2:]), labels)
-        terms = [self.per_cell(logits, labels) for logits in coarser] or [main]
-        return main, torch.stack(terms).mean()
 
 
 def _over_global_weight(total: Tensor, weight: Tensor) -> Tensor:
@@ -93,3 +85,12 @@ def _cell_histogram(labels: Tensor, shape: Sequence[int], ignore: int) -> Tensor
     bins = (bins + down[:, None] * columns + across).flatten(1)
     histogram = bins.new_zeros(count, (classes + 1) * rows * columns)
     return histogram.scatter_add_(1, bins, torch.ones_like(bins)).view(count, -1, rows, columns)
+
+
+def smallness(mask: Tensor, most: float) -> Tensor:
+    """A weight for each pixel of `(N, H, W)` masks: 1 outside, and inside one over the share of
+    its surroundings that the mask covers, up to `most`. So a small object counts like a larger."""
+    cells = F.avg_pool2d(mask[:, None].float(), _CELL, ceil_mode=True)
+    share = F.avg_pool2d(cells, _REACH, 1, _REACH // 2, count_include_pad=False)
+    share = F.interpolate(share, mask.shape[1:], mode="nearest-exact")[:, 0]
+    return torch.where(mask, 1 / share.clamp(min=1 / most), 1)

@@ -6,10 +6,10 @@ from torch import Tensor
 
 from ..core.batches import TrainingBatch, TrainingData
 from ..core.errors import require
-from ..core.labels import IGNORE, INLIER, OUTLIER_LABELS, outlier_labels
+from ..core.labels import IGNORE, INLIER, OUTLIER, OUTLIER_LABELS, outlier_labels
 from ..networks import Generator, OpenSetSegmenter, Pipeline
 from .ladder import LadderModule
-from .losses import CrossEntropy
+from .losses import CrossEntropy, smallness
 from .ranks import global_batch_norm
 
 
@@ -18,26 +18,36 @@ class OutlierModule(LadderModule):
 
     Args:
         outlier_weight: That of the outlier loss beside the class loss, in joint training.
+        small_weight: A pixel of a tiny outlier counts up to this many times as much as another.
         generator: Translates the images first, as it does for a translated expert. It stays frozen.
     """
 
     def __init__(
-        self, outlier_weight: float = 0.2, generator: Generator | None = None, **settings: Any
+        self,
+        outlier_weight: float = 0.2,
+        small_weight: float = 20.0,
+        generator: Generator | None = None,
+        **settings: Any,
     ) -> None:
         super().__init__(**settings)
         require(outlier_weight > 0, f"outlier_weight must be above 0, but is {outlier_weight}.")
+        require(small_weight >= 1, f"small_weight must be 1 or more, but is {small_weight}.")
         translator = generator and generator.requires_grad_(False)
         self.pipeline = Pipeline(
             self._network, settings["labels"], settings["geometry"], translator
         )
-        self.outlier_weight, self.outlier_entropy = outlier_weight, CrossEntropy(OUTLIER_LABELS)
+        self.outlier_weight, self.small_weight = outlier_weight, small_weight
+        self.outlier_entropy = CrossEntropy(OUTLIER_LABELS)
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
         images, labels = batch["pasted"]
         padded, labels = self.padded(self.pipeline.translate(images), labels)
         with global_batch_norm():
             heads = self._network.two_heads(padded)
-        outlier_loss = self.deep_loss(self.outlier_entropy, heads.outlier, outlier_labels(labels))
+        emphasis = smallness(labels == OUTLIER, self.small_weight)
+        outlier_loss = self.deep_loss(
+            self.outlier_entropy, heads.outlier, outlier_labels(labels), emphasis
+        )
         if not self._network.joint:
             self.log_losses(loss=outlier_loss)
             return outlier_loss

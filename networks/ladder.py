@@ -55,6 +55,8 @@ class Ladder(Network):
         )
         self.heads = Heads(self.decoder.widths, classes)
         self.to(memory_format=torch.channels_last)
+        self.probe()  # some backbones are built for one image size
+        self.train()
 
     def logits(self, normalised: Tensor) -> Tensor:
         return self.activations(normalised).logits[-1]

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..core.errors import require
+from ..core.errors import UserError, require
 from ..core.geometry import pad_to_multiple, resize_images
 from ..core.labels import Task
 from ..core.views import CHANNELS, View, to_view
@@ -99,6 +99,16 @@ class Network(Rebuildable, ABC):
     def normalise(self, images: Tensor) -> Tensor:
         """What `logits` is given: the view, standardised and padded."""
         return pad_to_multiple((to_view(images, self.view) - self.mean) / self.std, self.stride)
+
+    @torch.no_grad()
+    def probe(self) -> Activations:
+        """The activations for a small blank image. This leaves the network in evaluation mode."""
+        try:
+            return self.eval().activations(self.normalise(self.mean.new_zeros(1, 3, 64, 96)))
+        except (AssertionError, RuntimeError) as error:
+            raise UserError(
+                f"This network does not take images of any size: {error}. Choose another."
+            ) from error
 
     def measure(self, images: Iterable[Tensor]) -> None:
         """Take mean and std from these `(3, H, W)` images, unless they are known."""

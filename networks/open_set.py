@@ -13,8 +13,6 @@ from .ladder_decoder import Heads, LadderDecoder
 from .network import Network
 from .outlier_scores import Evidence, ScoreName
 
-_PROBE_SIDE = 64
-
 
 class TwoHeads(NamedTuple):
     """Each head's logits at several resolutions. All but the last are auxiliary."""
@@ -54,9 +52,7 @@ class OpenSetSegmenter(Network):
         self.window = segmenter.window
         self.min_batch = segmenter.min_batch if joint else 1
 
-        with torch.no_grad():
-            probe = segmenter.mean.new_zeros(1, 3, _PROBE_SIDE, _PROBE_SIDE)
-            encoded, decoded, _ = segmenter.eval().activations(segmenter.normalise(probe))
+        encoded, decoded, _ = segmenter.probe()
         self.decoder = widths and LadderDecoder(_channels(encoded), widths, 2 * widths[0], ())
         self.heads = Heads(self.decoder.widths if self.decoder else _channels(decoded), 2)
 

@@ -13,8 +13,8 @@ from .network import IMAGENET_MEAN, IMAGENET_STD, Activations, Channels, Network
 
 # These pool to one value per channel before a batch norm.
 _NEED_TWO_IMAGES = {"deeplabv3", "deeplabv3plus", "pan", "upernet"}
-# PAN's pyramid halves the encoder's output three more times.
-_STRIDES = {"pan": 128}
+# PAN's pyramid halves the encoder's output three more times, and DPT's once.
+_STRIDES = {"pan": 128, "dpt": 32}
 
 
 class Segmenter(Network):
@@ -81,9 +81,11 @@ class Segmenter(Network):
         return [*self.model.decoder.parameters(), *self.model.segmentation_head.parameters()]
 
     def logits(self, normalised: Tensor) -> Tensor:
-        return self.activations(normalised).logits[-1]
+        return self.model(normalised.contiguous(memory_format=torch.channels_last))
 
     def activations(self, normalised: Tensor) -> Activations:
+        if isinstance(self.model, smp.DPT):  # its encoder also hands over tokens
+            return super().activations(normalised)
         features = self.model.encoder(normalised.contiguous(memory_format=torch.channels_last))
         decoded = self.model.decoder(features)
         # The first is the image itself, and transformers have an empty one at stride 2.

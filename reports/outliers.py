@@ -14,7 +14,7 @@ from .tables import Table, write_csv
 Record = Mapping[str, Any]
 
 _RANKING_METRICS = ("ap", "fpr95", "auroc")
-_CLASS_METRICS = ("iou", "f1", "pq")
+_CLASS_METRICS = ("iou", "f1", "pq", "accuracy")
 
 
 def write_outliers(after: Path, before: Path | None, folder: Path) -> None:
@@ -39,9 +39,9 @@ def write_outliers(after: Path, before: Path | None, folder: Path) -> None:
 
 
 def class_table(records: Mapping[str, Record]) -> Table:
-    """Each class's IoU, F1 and panoptic quality in each record, on every split with classes."""
+    """Each class's IoU, F1 and panoptic quality, and the pixel accuracy, in each record."""
     after = records["after"]
-    keys = {"mean": {"iou": "miou", "f1": "f1", "pq": "pq"}} | {
+    keys = {"mean": {"iou": "miou", "f1": "f1", "pq": "pq", "accuracy": "accuracy"}} | {
         name: {metric: f"{metric}/{name}" for metric in _CLASS_METRICS} for name in after["classes"]
     }
     return [

@@ -8,7 +8,7 @@ from .carla import CARLA
 from .cityscapes import Cityscapes
 from .class_folders import ClassFolders
 from .derived import Borders, Redrawn
-from .id_masks import IdMasks
+from .id_masks import IdMasks, StoredMasks
 from .idda import IDDA
 from .street_world import StreetWorld, WorldUnknowns
 from .vistas import Vistas
@@ -32,6 +32,7 @@ __all__ = [
     "RoadAnomaly",
     "Sample",
     "SegmentMeIfYouCan",
+    "StoredMasks",
     "StreetWorld",
     "Vistas",
     "WildDash",

@@ -30,6 +30,17 @@ def images_by_stem(folder: Path, *, recursive: bool = False) -> dict[str, Path]:
     return dict(sorted(images.items()))
 
 
+def images_within(folder: Path) -> list[Path]:
+    """The images in a folder and its sub-folders, where names need not be unique."""
+    images = []
+    for path in sorted(folder.glob("[!.]*")):
+        if path.is_dir():
+            images += images_within(path)
+        elif path.suffix.lower() in _IMAGE_SUFFIXES:
+            images.append(path)
+    return images
+
+
 def read_image(path: Path) -> Tensor:
     """`(3, H, W)` RGB bytes."""
     image = _decode(path)

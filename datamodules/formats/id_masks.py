@@ -19,10 +19,14 @@ class IdMasks(MaskFormat):
         super().__init__(**settings)
         self.ids = {IGNORE: None} | dict(enumerate(classes))
 
-    def locate(self, data_root: Path, cache_dir: Path) -> Path:
-        return data_root / Path(self.root).expanduser()  # in a plan, it may be yet to come
-
     def samples(self, folder: Path, split: str) -> list[Sample]:
         images = images_by_stem(folder / split / "images", recursive=True)
         masks = images_by_stem(folder / split / "masks", recursive=True)
         return [Sample(name, image, masks.get(name)) for name, image in images.items()]
+
+
+class StoredMasks(IdMasks):
+    """The same, as a stage writes it into the store. In a plan, it may be yet to come."""
+
+    def locate(self, data_root: Path, cache_dir: Path) -> Path:
+        return Path(self.root)

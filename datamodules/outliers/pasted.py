@@ -63,7 +63,8 @@ class Pasted(AnomalyFormat):
         names = self.classes or self.base.renamed_classes(self.base.locate(data_root, cache_dir))
         self._inliers = Dataset("base", self.base, LabelSpace(names), data_root, cache_dir)
         self._negatives = [
-            Negatives(source, names, data_root, cache_dir) for source in self.negatives.values()
+            Negatives(source, names, data_root, cache_dir)
+            for _, source in sorted(self.negatives.items())
         ]
         return cache_dir / self.root
 
@@ -71,7 +72,7 @@ class Pasted(AnomalyFormat):
         return [type(self).__qualname__]
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
-        bases = self._inliers.labelled(split) or self._inliers.samples(split)
+        bases = self._inliers.samples(split)
         if split not in self.splits or not bases:
             return []
         count = self.frames or min(len(bases), _DEFAULT_FRAMES)
@@ -102,7 +103,8 @@ class Pasted(AnomalyFormat):
 
     def _frame(self, sample: Sample) -> Frame:
         image, mask = self._inliers.read(sample)
-        labels = torch.full(image.shape[1:], INLIER, dtype=torch.uint8)
-        if mask.numel():
-            labels[resize_mask(mask, labels.shape) == IGNORE] = IGNORE
-        return frame_of(image, labels)
+        if not mask.numel():
+            mask = torch.full((1, 1), INLIER, dtype=torch.uint8)
+        ground = self.pasting.ground_among(self._inliers.labels.names) if self.pasting else ()
+        frame = frame_of(image, resize_mask(mask, image.shape[1:]), ground)
+        return frame._replace(labels=frame.labels.clip(min=INLIER))

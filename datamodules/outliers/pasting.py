@@ -1,7 +1,7 @@
 """Ways to make a frame with outliers from an inlier frame and negatives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import cv2
@@ -12,8 +12,6 @@ from ...core.labels import IGNORE, INLIER, OUTLIER
 from . import patches
 from .negatives import Scene, Supply
 from .patches import Frame, Patch, Rng
-
-_RECTANGULAR_SHARE = 0.25
 
 Donor = Callable[[], Frame]
 """Gives another inlier frame."""
@@ -38,10 +36,14 @@ class Pasting(ABC):
 
     def __call__(self, frame: Frame, supply: Supply, donor: Donor, rng: Rng) -> Frame:
         if rng.random() < self.whole:
-            return _covering(frame, supply.scene_with_unknown(rng), IGNORE, rng)
-        frame = Frame(frame.image.copy(), frame.labels.copy())
+            return covering(frame, supply.scene_with_unknown(rng), IGNORE, rng)
+        frame = frame.copy()
         self.paste(frame, supply, donor, rng)
         return frame
+
+    def ground_among(self, classes: Sequence[str]) -> list[int]:
+        """The indices of the classes that it stands things on."""
+        return []
 
     def identity(self) -> Any:
         return type(self).__qualname__, self.version, vars(self)
@@ -100,70 +102,6 @@ class WholeImages(Pasting):
         pass
 
 
-class Blending(Pasting):
-    """Objects or irregular shapes, warped, matched in colour and blended in, among decoys.
-
-    A decoy is cut and blended like an outlier, but filled from another inlier frame. Things of a
-    known class in the negatives are pasted as inliers too. So a pasted edge says nothing.
-
-    Args:
-        area: The least and the most of the frame that a paste covers. Each factor of size
-            between them is equally likely.
-        whole: The share of frames that a negative with outlines replaces before pasting. Its
-            objects are outliers and their surroundings inliers, so a strange scene says nothing.
-        count: The most negatives in one frame.
-        decoys: The number of decoys for each negative, on average.
-    """
-
-    def __init__(
-        self,
-        area: tuple[float, float] = (0.001, 0.15),
-        whole: float = 0.2,
-        count: int = 6,
-        decoys: float = 0.5,
-    ) -> None:
-        super().__init__(area, whole)
-        require(count >= 1 and decoys >= 0, "count must be 1 or more, and decoys 0 or more.")
-        self.count, self.decoys = count, decoys
-
-    def __call__(self, frame: Frame, supply: Supply, donor: Donor, rng: Rng) -> Frame:
-        if rng.random() < self.whole and (scene := supply.outlined_scene(rng)):
-            frame = _covering(frame, scene, INLIER, rng, zoom=rng.uniform(1, 2))
-        frame = Frame(frame.image.copy(), frame.labels.copy())
-        self.paste(frame, supply, donor, rng)
-        return frame
-
-    def paste(self, frame: Frame, supply: Supply, donor: Donor, rng: Rng) -> None:
-        negatives = int(rng.integers(1, self.count + 1))
-        are_decoys = [False] * negatives + [True] * int(rng.poisson(self.decoys * negatives))
-        pastes = [(patches.log_uniform(*self.area, rng), is_decoy) for is_decoy in are_decoys]
-        for share, is_decoy in sorted(pastes, reverse=True):  # so that the small ones show
-            patch, label = self._cut(supply.scene(rng), share * frame.labels.size, rng)
-            if is_decoy:
-                if rng.random() < _RECTANGULAR_SHARE:
-                    patch = patches.turn(_box(share * frame.labels.size, rng), 0, 0)
-                patch, label = _refilled(patch, donor(), rng)
-            patch = patches.match_colours(patch, frame.image, rng.uniform(0, 0.8))
-            patch = patches.soften(patch, rng.uniform(0.1, 0.9), rng.uniform(0.1, 1.2))
-            patches.lay(frame, patch, label, rng)
-
-    def _cut(self, scene: Scene, area: float, rng: Rng) -> tuple[Patch, int | patches.Labels]:
-        things = [(mask, OUTLIER) for mask in scene.unknown] + [(m, INLIER) for m in scene.known]
-        sides = np.sqrt([np.count_nonzero(mask) for mask, _ in things])
-        mask, label = things[rng.choice(len(things), p=sides / sides.sum())]
-        patch = patches.cut(scene.image, mask)
-        is_rectangle = not scene.has_outlines and rng.random() < _RECTANGULAR_SHARE
-        if not scene.has_outlines and not is_rectangle:
-            shape = patches.irregular_shape(patch.alpha.shape, rng)
-            box = patches.bounds(shape)
-            patch = Patch(patch.image[box], shape[box].astype(np.float32))
-        patch = patches.scale_to_area(patch, area, patches.log_uniform(0.75, 1.33, rng))
-        if rng.random() < 0.5:
-            patch = Patch._make(cv2.flip(part, 1) for part in patch)
-        degrees, shear = (0, 0) if is_rectangle else rng.normal(0, [10, 0.1])
-        return patches.turn(patch, degrees, shear), label
-
-
 class InlierRectangles(Pasting):
     """A test with no outlier: boxes from another frame are pasted, and only they count.
 
@@ -181,30 +119,30 @@ class InlierRectangles(Pasting):
     def paste(self, frame: Frame, supply: Supply, donor: Donor, rng: Rng) -> None:
         frame.labels.fill(IGNORE)
         for _ in range(self.count):
-            box = _box(rng.uniform(*self.area) * frame.labels.size, rng)
-            patches.lay(frame, *_refilled(box, donor(), rng), rng)
+            shape = box(rng.uniform(*self.area) * frame.labels.size, rng)
+            patches.lay(frame, *refilled(shape, donor(), rng), rng)
 
 
-def _box(area: float, rng: Rng) -> Patch:
+def box(area: float, rng: Rng) -> Patch:
     square = Patch(np.zeros((1, 1, 3), np.float32), np.ones((1, 1), np.float32))
     return patches.scale_to_area(square, area, patches.log_uniform(0.5, 2, rng))
 
 
-def _refilled(patch: Patch, donor: Frame, rng: Rng) -> tuple[Patch, patches.Labels]:
+def refilled(patch: Patch, donor: Frame, rng: Rng) -> tuple[Patch, patches.Labels]:
     """The same outline around inlier content, whose classes mean little out of their context."""
-    image, labels = patches.window(donor, patch.alpha.shape, rng)
+    image, labels, _ = patches.window(donor, patch.alpha.shape, rng)
     alpha = patch.alpha[: labels.shape[0], : labels.shape[1]]
     return Patch(image, alpha), np.where(labels == IGNORE, labels, np.uint8(INLIER))
 
 
-def _covering(frame: Frame, scene: Scene, surroundings: int, rng: Rng, zoom: float = 1) -> Frame:
+def covering(frame: Frame, scene: Scene, surroundings: int, rng: Rng, zoom: float = 1) -> Frame:
     """A negative in the frame's place. All around its things is labelled `surroundings`."""
     labels = np.full(scene.image.shape[:2], surroundings, np.uint8)
-    for masks, label in ((scene.known, INLIER), (scene.unknown, OUTLIER)):
+    for masks, label in ((scene.unused, IGNORE), (scene.known, INLIER), (scene.unknown, OUTLIER)):
         for mask in masks:
             labels[mask] = label
     scale = zoom * max(np.divide(frame.labels.shape, labels.shape))
     size = np.ceil(scale * np.array(labels.shape[::-1])).astype(int).tolist()
     image = cv2.resize(scene.image, size, interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
-    covering = image, cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    return patches.window(Frame._make(covering), frame.labels.shape, rng)
+    labels = np.asarray(cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT))
+    return patches.window(Frame(image, labels), frame.labels.shape, rng)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ...core.labels import INLIER
 from .sources import Mask
 
 Pixels = NDArray[np.float32]
@@ -22,6 +23,11 @@ _MARGIN = 4
 class Frame(NamedTuple):
     image: Pixels
     labels: Labels
+    ground: Mask | None = None
+    """Where things can stand, if that is known."""
+
+    def copy(self) -> "Frame":
+        return self._replace(image=self.image.copy(), labels=self.labels.copy())
 
 
 class Patch(NamedTuple):
@@ -30,8 +36,11 @@ class Patch(NamedTuple):
     """`(H, W)`: how much of each pixel belongs to the patch."""
 
 
-def frame_of(image: Tensor, labels: Tensor) -> Frame:
-    return Frame(image.permute(1, 2, 0).contiguous().numpy(), labels.numpy())
+def frame_of(image: Tensor, labels: Tensor, ground: Sequence[int] = ()) -> Frame:
+    """`ground` are the classes that things stand on."""
+    is_known = bool(ground) and labels.min() < INLIER
+    mask = np.isin(labels.numpy(), ground) if is_known else None
+    return Frame(image.permute(1, 2, 0).contiguous().numpy(), labels.numpy(), mask)
 
 
 def bounds(mask: Mask) -> tuple[slice, slice]:
@@ -110,6 +119,18 @@ def lay(frame: Frame, patch: Patch, label: int | Labels, rng: Rng) -> None:
     np.copyto(
         frame.labels[target], label if isinstance(label, int) else label[part], where=alpha > 0.5
     )
+
+
+def above_ground(frame: Frame, patch: Patch, rng: Rng) -> Frame | None:
+    """A view of the frame in which the patch would stand on the ground, if there is any."""
+    assert frame.ground is not None
+    if not (places := np.flatnonzero(frame.ground)).size:
+        return None
+    row, column = divmod(int(rng.choice(places)), frame.ground.shape[1])
+    height, width = patch.alpha.shape
+    top, left = max(row + _MARGIN - height, 0), max(column - width // 2, 0)
+    part = np.s_[top : top + height, left : left + width]
+    return Frame(frame.image[part], frame.labels[part])
 
 
 def window(frame: Frame, size: Sequence[int], rng: Rng) -> Frame:

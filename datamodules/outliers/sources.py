@@ -1,8 +1,7 @@
 """Readers for photos of things that are not in the street."""
 
-import json
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -10,13 +9,14 @@ from xml.etree import ElementTree
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from pycocotools import mask as coco_masks
 
 from ...core.errors import UserError, require
+from ...core.geometry import resize_mask
 from ..formats.base import locate_folder
-from ..formats.files import images_by_stem, read_ids
-from .street_classes import COCO_STREET, IMAGENET_STREET, VOC_CLASSES, VOC_STREET
+from ..formats.files import images_by_stem, images_within, read_ids
+from .street_classes import IMAGENET_STREET, VOC_CLASSES, VOC_STREET
 
 Mask = NDArray[np.bool_]
 
@@ -26,6 +26,12 @@ class Thing(NamedTuple):
 
     name: str
     mask: Mask
+
+
+def resized(mask: Mask, size: tuple[int, int]) -> Mask:
+    if mask.shape == size:
+        return mask
+    return resize_mask(torch.from_numpy(mask).byte(), size).bool().numpy()
 
 
 def separate(name: str, mask: Mask) -> list[Thing]:
@@ -49,8 +55,8 @@ class Source(ABC):
 
     Args:
         root: Its folder, absolute or inside the data root.
-        leave_out: Classes that are inliers. By default, its own people, vehicles and street
-            furniture. Classes that have the name of one of the recipe's are always left out.
+        leave_out: Classes that are inliers, beside those named like one of the recipe's.
+        street_is_known: Its people, vehicles and street furniture are inliers too.
         only: Take these classes and no others.
         limit: Use at most this many photos, drawn by their names. With `null`, all.
     """
@@ -63,18 +69,24 @@ class Source(ABC):
         self,
         root: str,
         leave_out: list[str] | None = None,
+        street_is_known: bool = True,
         only: list[str] | None = None,
         limit: int | None = 20_000,
     ) -> None:
         require(limit is None or limit >= 1, f"limit must be 1 or more, but is {limit}.")
         self.root, self.only, self.limit = root, only, limit
-        self.leave_out = list(self.street) if leave_out is None else leave_out
+        self.leave_out = leave_out or []
+        self.known = [*self.leave_out, *(self.street if street_is_known else ())]
 
     def locate(self, data_root: Path, cache_dir: Path) -> Path:
         return locate_folder(self.root, data_root)
 
     @abstractmethod
     def photos(self, folder: Path) -> list[Photo]: ...
+
+    @abstractmethod
+    def class_names(self, photo: Photo) -> Iterable[str]:
+        """The classes that a photo may show, as far as is known without opening a file."""
 
     @abstractmethod
     def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
@@ -87,12 +99,14 @@ class Photos(Source):
     street = IMAGENET_STREET
 
     def photos(self, folder: Path) -> list[Photo]:
-        return [Photo(*item) for item in images_by_stem(folder, recursive=True).items()]
+        return [Photo(path.relative_to(folder).as_posix(), path) for path in images_within(folder)]
+
+    def class_names(self, photo: Photo) -> Iterable[str]:
+        path = Path(photo.name)
+        return [path.parent.name or path.stem.partition("_")[0]]
 
     def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
-        folder, _, stem = photo.name.rpartition("/")
-        name = folder.rpartition("/")[2] or stem.partition("_")[0]
-        return [Thing(name, np.ones((height, width), bool))]
+        return [Thing(name, np.ones((height, width), bool)) for name in self.class_names(photo)]
 
 
 class ImageNet(Source):
@@ -105,6 +119,9 @@ class ImageNet(Source):
         # The names inside the XML are unreliable, for the image and for the class alike.
         files = {f"{xml.parent.name}/{xml.stem}": xml for xml in sorted(notes.glob("*/[!.]*.xml"))}
         return [Photo(name, images / f"{name}.JPEG", xml) for name, xml in files.items()]
+
+    def class_names(self, photo: Photo) -> Iterable[str]:
+        return [photo.image.parent.name]
 
     def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
         assert photo.notes is not None
@@ -130,59 +147,6 @@ def _span(box: ElementTree.Element, axis: str, scale: float) -> slice:
     return slice(*sorted(max(round(end * scale), 0) for end in ends))
 
 
-class COCO(Source):
-    """A folder of images, and a JSON file of their instance masks.
-
-    Args:
-        images: That folder, inside the root. In the download it is `train2017`.
-        annotations: That file. In the download it is `annotations/instances_train2017.json`.
-    """
-
-    has_outlines, street = True, COCO_STREET
-
-    def __init__(
-        self, images: str = "images", annotations: str = "instances.json", **settings: Any
-    ) -> None:
-        super().__init__(**settings)
-        self.images, self.annotations = images, annotations
-
-    def photos(self, folder: Path) -> list[Photo]:
-        path, outlines = folder / self.annotations, defaultdict(list)
-        try:
-            content = json.loads(path.read_bytes())
-            names = {category["id"]: category["name"] for category in content["categories"]}
-            for item in content["annotations"]:
-                outlines[item["image_id"]].append(
-                    (names[item["category_id"]], item["segmentation"])
-                )
-            files = {image["file_name"]: outlines[image["id"]] for image in content["images"]}
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise UserError(
-                f"Cannot read {path} as COCO instance masks: {error!r}. Check `annotations`."
-            ) from error
-        return [Photo(name, folder / self.images / name, path, e) for name, e in files.items() if e]
-
-    def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
-        things = [Thing(name, _rasterise(shape, height, width)) for name, shape in photo.entry]
-        require(
-            all(thing.mask.shape == (height, width) for thing in things),
-            f"{photo.image} has another size than its masks.",
-        )
-        return things
-
-
-def _rasterise(shape: Any, height: int, width: int) -> Mask:
-    """COCO has polygons, run lengths as numbers, and run lengths packed into text."""
-    if isinstance(shape, list):
-        polygons = [polygon for polygon in shape if len(polygon) >= 6]
-        if not polygons:
-            return np.zeros((height, width), bool)
-        shape = coco_masks.merge(coco_masks.frPyObjects(polygons, height, width))
-    elif isinstance(shape["counts"], list):
-        shape = coco_masks.frPyObjects(shape, *shape["size"])
-    return coco_masks.decode(shape).view(bool)
-
-
 class PascalVOC(Source):
     """`JPEGImages/`, and the palette masks of the same stem in `SegmentationClass/`."""
 
@@ -191,6 +155,9 @@ class PascalVOC(Source):
     def photos(self, folder: Path) -> list[Photo]:
         masks = images_by_stem(folder / "SegmentationClass")
         return [Photo(name, folder / "JPEGImages" / f"{name}.jpg", m) for name, m in masks.items()]
+
+    def class_names(self, photo: Photo) -> Iterable[str]:
+        return VOC_CLASSES
 
     def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
         assert photo.notes is not None

@@ -8,11 +8,13 @@ import torch
 from torch import Tensor
 from torch.utils.data import ConcatDataset
 
+from ...core.errors import require
 from ...core.labels import INLIER
 from ..batching import Samples, TrainingBatches
 from ..streams import StreamsDataModule
+from .blending import Blending
 from .negatives import Negatives, Supply
-from .pasting import Blending, Pasting
+from .pasting import Pasting
 from .patches import Frame, frame_of
 from .sources import Source
 
@@ -32,6 +34,8 @@ class OutlierDataModule(StreamsDataModule):
     ) -> None:
         super().__init__(**settings)
         self.pasting = pasting or Blending()
+        require(self.pasting.makes_outliers, "This pasting makes no outlier to learn from.")
+        self._ground = self.pasting.ground_among(self.labels.names)
         self.negatives = {
             name: Negatives(source, self.labels.names, self.data_root, self.cache_dir)
             for name, source in negatives.items()
@@ -46,9 +50,14 @@ class OutlierDataModule(StreamsDataModule):
         self._supply.check()
 
     def training_batches(self, rank: int, ranks: int) -> TrainingBatches:
-        pooled: Samples = ConcatDataset(self._decoded.values())  # type: ignore[arg-type]
+        streams: list[Any] = [self._decoded[name] for name in sorted(self._decoded)]
         return TrainingBatches(
-            {"pasted": pooled}, self._pasted_crop, self.batch_size, self.seed, rank, ranks
+            {"pasted": ConcatDataset(streams)},
+            self._pasted_crop,
+            self.batch_size,
+            self.seed,
+            rank,
+            ranks,
         )
 
     @cached_property
@@ -62,9 +71,9 @@ class OutlierDataModule(StreamsDataModule):
             image, mask = samples[position]
             if not mask.numel():
                 mask = torch.full(image.shape[1:], INLIER, dtype=torch.uint8)
-            return frame_of(*self.augmentation(image, mask, self.crop_size(), rng))
+            return frame_of(*self.augmentation(image, mask, self.crop_size(), rng), self._ground)
 
-        image, labels = self.pasting(
+        image, labels, _ = self.pasting(
             inlier(index), self._supply, lambda: inlier(int(rng.integers(len(samples)))), rng
         )
         return torch.from_numpy(image).permute(2, 0, 1), torch.from_numpy(labels)

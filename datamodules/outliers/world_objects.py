@@ -1,5 +1,6 @@
 """Negatives from the built-in world."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...core.labels import OUTLIER
@@ -33,6 +34,9 @@ class WorldObjects(Source):
     def photos(self, folder: Path) -> list[Photo]:
         names = (f"objects_{index:05}" for index in range(self.count))
         return [Photo(name, *self._renderings.files(folder, name)) for name in names]
+
+    def class_names(self, photo: Photo) -> Iterable[str]:
+        return ["unknown"]
 
     def things(self, photo: Photo, height: int, width: int) -> list[Thing]:
         assert photo.notes is not None

@@ -77,5 +77,5 @@ class TextureStage(Stage):
         if left_out.digest:
             for split, names in json.loads(left_out.read_text()).items():
                 self.texture.warn_of(names, split, work.warn)
-        reader = {"class_path": "IdMasks", "root": folder, "classes": target.labels.names}
+        reader = {"class_path": "StoredMasks", "root": folder, "classes": target.labels.names}
         return Product(dataset=folder, table=left_out, reader=reader)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...core.errors import require
 from ...datamodules import Stream
+from ...datamodules.dataset import Dataset
 from ...datamodules.formats import SPLITS, AnomalyFormat
 from ...datamodules.outliers import Source
 from ...datamodules.outliers.negatives import Negatives
@@ -15,11 +16,12 @@ from ...networks.outlier_scores import ScoreName
 from ..checkpoint_jobs import Adopt
 from ..lightning_cli import MODEL
 from ..report_job import ReportJob
-from ..runner.class_paths import instantiate
+from ..runner.class_paths import instantiate, parameters
 from ..runner.contract import File, Product, Work
-from ..runner.settings import Settings
+from ..runner.settings import Settings, merge
 from ..training import TrainingStage, checkpoint_from, labelled_stream, loader
 from .calibration import INLIERS, PASTED, Calibrate
+from .ladder import FINE_TUNING
 
 _TABLE = "outlier_scores.csv"
 # The same for every training's own pasting, so that two heads can be compared.
@@ -28,7 +30,7 @@ _HELD_OUT_PASTING = {
     "area": [0.0005, 0.1],
     "whole": 0,
     "count": 4,
-    "decoys": 0.5,
+    "decoys": 0.25,
 }
 
 
@@ -89,7 +91,7 @@ class OutlierStage(TrainingStage):
             bool(target.samples("val")),
             f"{target.folder} has no val image to set the threshold on. Add some, even unlabelled.",
         )
-        taken = sorted(self.own_datasets(work).keys() & work.recipe.layouts.keys())
+        taken = sorted({"inliers", "pasted", "decoys"} & work.recipe.layouts.keys())
         require(not taken, f"This stage makes datasets called {taken}. Rename the recipe's.")
         self._count_negatives(work)
 
@@ -109,10 +111,12 @@ class OutlierStage(TrainingStage):
     def train(self, work: Work) -> File:
         segmenter, classes = self._segmenter(work), work.recipe.labels.names
         network = loader("load_network", checkpoint=segmenter, classes=classes)
-        model = {
+        model: Settings = {
             "class_path": "OutlierModule",
             "network": {"class_path": "OpenSetSegmenter", "segmenter": network},
         }
+        if isinstance(own := merge(self.model).get("network"), dict) and own.get("joint"):
+            model |= FINE_TUNING
         if segmenter.path.exists() and has_generator(segmenter.path):
             model["generator"] = loader("load_generator", checkpoint=segmenter)
         data = {
@@ -131,17 +135,14 @@ class OutlierStage(TrainingStage):
             "frames": self.held_out_frames,
         }
         reported = "test" if work.recipe.dataset("target").samples("test") else "val"
-        return {
+        return _anomaly_sets(work) | {
             "inliers": made | {"splits": ["val"]},
             "pasted": made | {"pasting": _HELD_OUT_PASTING, "negatives": self.negatives},
             "decoys": made | {"pasting": {"class_path": "InlierRectangles"}, "splits": [reported]},
         }
 
     def scored_datasets(self, work: Work) -> list[str]:
-        anomalies = [
-            n for n, kind in work.recipe.layouts.items() if isinstance(kind, AnomalyFormat)
-        ]
-        return [*super().scored_datasets(work), "pasted", "decoys", *anomalies]
+        return [*super().scored_datasets(work), "pasted", "decoys", *_anomaly_sets(work)]
 
     def _segmenter(self, work: Work) -> File:
         if not self.segmenter.endswith(".ckpt"):
@@ -149,19 +150,18 @@ class OutlierStage(TrainingStage):
         return work.do(Adopt(Path(self.segmenter).expanduser(), work.recipe.labels)) / MODEL
 
     def _streams(self, work: Work) -> dict[str, Stream]:
-        """Target images outside the labelled subset are inliers too, with their masks unopened."""
-        everything = {sample.name for sample in work.recipe.dataset("target").samples("train")}
-        unlabelled = sorted(everything - set(work.recipe.labelled))
+        """Images outside the labelled subset are inliers too, with any masks of theirs unopened."""
         streams = {"labelled": labelled_stream(work)} if work.recipe.labelled else {}
-        if unlabelled or not streams:
-            streams["unlabelled"] = Stream("target", labels=False, only=unlabelled)
+        streams |= _unlabelled(work.recipe.dataset("target"), work.recipe.labelled)
         for name in self.inliers:
             dataset = work.recipe.dataset(name)
             require(
                 dataset.has_classes and name != "target",
                 f"inliers names {name}. It takes segmentation datasets other than the target.",
             )
-            streams[f"inliers_{name}"] = Stream(name, labels=bool(dataset.labelled("train")))
+            if labelled := [sample.name for sample in dataset.labelled("train")]:
+                streams[f"{name}/labelled"] = Stream(name)
+            streams |= _unlabelled(dataset, labelled)
         return streams
 
     def _count_negatives(self, work: Work) -> None:
@@ -176,3 +176,20 @@ class OutlierStage(TrainingStage):
             if skipped:
                 work.warn(f"skipped {len(skipped)} unreadable in {name}; negatives.txt lists them.")
         work.note("negatives.txt", "\n".join(lines) + "\n")
+
+
+def _anomaly_sets(work: Work) -> dict[str, Settings]:
+    """Unless a set says otherwise, it is scored at the resolution that prediction works at."""
+    recipe = work.recipe
+    as_target = {"resize": recipe.layouts["target"].geometry.resize}
+    return {
+        name: merge(as_target if "resize" in parameters(type(layout)) else {}, recipe.entry(name))
+        for name, layout in recipe.layouts.items()
+        if isinstance(layout, AnomalyFormat)
+    }
+
+
+def _unlabelled(dataset: Dataset, labelled: list[str]) -> dict[str, Stream]:
+    rest = sorted({sample.name for sample in dataset.samples("train")} - set(labelled))
+    stream = Stream(dataset.name, labels=False, only=rest if labelled else None)
+    return {f"{dataset.name}/unlabelled": stream} if rest or not labelled else {}

@@ -4,6 +4,9 @@ from ...core.errors import require
 from ..runner.contract import File, Work
 from ..training import TrainingStage, labelled_stream
 
+FINE_TUNING = {"learning_rate": 1e-4, "head_rate": 4, "class_balance": 0}
+"""The thesis's settings, wherever a pretrained backbone learns."""
+
 
 class LadderStage(TrainingStage):
     """Trains the ladder network on the target's labelled images."""
@@ -16,8 +19,5 @@ class LadderStage(TrainingStage):
         model = {
             "class_path": "LadderModule",
             "network": {"class_path": "Ladder", "classes": len(labels)},
-            "learning_rate": 1e-4,
-            "head_rate": 4,
-            "class_balance": 0,
         }
-        return self.fit(work, model, {"labelled": labelled_stream(work)})
+        return self.fit(work, model | FINE_TUNING, {"labelled": labelled_stream(work)})

@@ -77,6 +77,7 @@ outlier:
   model:
     network: {joint: true, widths: [64, 32, 32]}
     learning_rate: 1e-3
+    head_rate: 1
     class_balance: 0.5
   data:
     pasting: {area: [0.005, 0.15], count: 3}

@@ -33,14 +33,12 @@ ladder:
 outlier:
   class_path: OutlierStage
   negatives:
-    imagenet: {class_path: ImageNet, root: imagenet, leave_out: [], limit: null}
+    imagenet: {class_path: ImageNet, root: imagenet, street_is_known: false, limit: null}
   inliers: [cityscapes, wilddash]
   score: head
   model:
     network: {joint: true, widths: null}
-    learning_rate: 1e-4
-    head_rate: 4
-    class_balance: 0
+    small_weight: 1
   data:
     pasting: {class_path: Rectangles}
   trainer: {max_steps: 13100}  # 10 epochs of the inliers, and as many whole negatives

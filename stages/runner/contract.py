@@ -124,7 +124,7 @@ class Work(Protocol):
     def recipe(self) -> "Recipe": ...
 
     def need(self, stage: str) -> Product:
-        """The product of another stage of the recipe."""
+        """The product of another stage of the recipe, or of a member such as `cues/O/seed0`."""
 
     def do(self, job: Job) -> Output:
         """The job's output, from the store if it is there."""

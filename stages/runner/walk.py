@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
-from ...core.errors import UserError, require
+from ...core.errors import UserError, require, suggest
 from .contract import Job, Output, Product, Stage, Unfinished, WaitingForLabels
 from .recipe import Recipe
 from .store import Store
@@ -71,7 +71,13 @@ class Walk(ABC):
         return self._open[-1]
 
     def need(self, stage: str) -> Product:
-        return self._visit(stage, self.recipe.stage(stage))
+        owner = stage.partition("/")[0]
+        product = self._visit(owner, self.recipe.stage(owner))
+        if stage == owner:
+            return product
+        members = [name for name in self.visits if name.startswith(f"{owner}/")]
+        require(stage in members, f"There is no member {stage!r}. {suggest(stage, members)}")
+        return self._visit(stage, self.visits[stage].stage)
 
     def member(self, name: str, stage: Stage, of: str | None = None) -> Product:
         full_name = f"{of or self.current.name}/{name}"

@@ -10,6 +10,7 @@ from cuebridge.callbacks import CSVLog, FinalCheckpoint, ResumeCheckpoint, Sampl
 from cuebridge.core.errors import ExplainedError
 from support import tiny
 from support.commands import logged, weights
+from support.outliers import outlier_data
 
 
 class Watcher(Callback):
@@ -17,7 +18,7 @@ class Watcher(Callback):
         self.stop_at, self.batches = stop_at, []
 
     def on_train_batch_end(self, trainer, module, outputs, batch, batch_idx):
-        self.batches.append(batch["target"].images)
+        self.batches.append(batch["pasted" if "pasted" in batch else "target"].images)
         if batch_idx + 1 == self.stop_at:
             os.kill(os.getpid(), signal.SIGTERM)
 
@@ -25,9 +26,9 @@ class Watcher(Callback):
 def fit(stage, folder, cache, *callbacks, workers=0, judge=None, **settings):
     folder = Path(folder)
     resume = folder / "resume.ckpt"
-    data = tiny.data(cache, workers=workers)
+    data = (outlier_data if stage == "outlier" else tiny.data)(cache, workers=workers)
     callbacks = [
-        SamplePanels(folder, data.domain, rows=1),
+        SamplePanels(folder, data.domain),
         *callbacks,
         FinalCheckpoint(folder / "model.ckpt", judge),
         ResumeCheckpoint(resume, every_seconds=1000),
@@ -40,7 +41,8 @@ def fit(stage, folder, cache, *callbacks, workers=0, judge=None, **settings):
 
 
 @pytest.mark.parametrize(
-    ("stage", "workers", "stop_at"), [("a", 0, 3), ("b", 2, 3), ("c", 0, 4), ("a", 2, 6)]
+    ("stage", "workers", "stop_at"),
+    [("a", 0, 3), ("b", 2, 3), ("c", 0, 4), ("a", 2, 6), ("outlier", 2, 3)],
 )
 def test_a_resumed_run_equals_an_uninterrupted_one(stage, workers, stop_at, cache):
     whole, first, rest = Watcher(), Watcher(stop_at), Watcher()

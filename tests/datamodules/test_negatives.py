@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def test_a_photo_keeps_its_split_under_another_name_and_among_other_photos():
     before = {split: negatives(Photos("data")).photos(split) for split in SPLITS}
     assert sum(map(len, before.values())) == 60
     for photo in before["val"]:
-        shutil.copy(photo.image, ROOT / f"copy of {photo.name}.png")
+        shutil.copy(photo.image, ROOT / f"copy of {photo.name}")
     after = negatives(Photos("data"))
     assert after.photos("train") == before["train"]
     assert len(after.photos("val")) == 2 * len(before["val"]) > 0
@@ -70,7 +71,7 @@ def test_imagenets_vehicles_and_the_recipes_classes_are_no_outliers():
     for name in ("n04285008_sports_car", "Tree/1", "n01440764_tench"):
         write_photos(ROOT, 1, f"{name}.png")
     found = negatives(Photos("data"), ["tree"])
-    assert [p.name for p in found.photos(None) if found.read(p).unknown] == ["n01440764_tench"]
+    assert [p.name for p in found.photos(None) if found.read(p).unknown] == ["n01440764_tench.png"]
 
 
 def test_imagenets_boxes_are_rescaled_clipped_and_put_in_order():
@@ -93,7 +94,37 @@ def test_cocos_three_kinds_of_mask_agree_and_its_people_are_inliers():
     scene = first_scene(COCO(root="data"))
     assert [np.array_equal(mask, square) for mask in scene.unknown] == [True] * 3
     assert len(scene.known) == 1
-    assert len(first_scene(COCO(root="data", leave_out=[]), ["Cow", "cat"]).known) == 2
+    assert len(first_scene(COCO(root="data", leave_out=["Cat"]), ["Cow"]).known) == 3
+    assert first_scene(COCO(root="data", street_is_known=False)).known == []
+
+
+def test_cocos_masks_follow_a_resized_image_and_a_turned_one_or_a_broken_mask_is_skipped():
+    write_coco(ROOT, [("dog", [[0, 0, 10, 0, 10, 10, 0, 10]])], count=12)
+    Image.new("RGB", (96, 80)).save(ROOT / "images/thing_0.png")
+    Image.new("RGB", (41, 48)).save(ROOT / "images/thing_1.png")
+    content = json.loads((ROOT / "instances.json").read_text())
+    content["annotations"][2]["segmentation"] = None
+    (ROOT / "instances.json").write_text(json.dumps(content))
+    found = negatives(COCO(root="data"))
+    assert len(found.unreadable) == 2
+    (doubled,) = (photo for photo in found.photos(None) if photo.name == "thing_0.png")
+    assert areas(found.read(doubled).unknown) == [400]
+
+
+def test_a_misspelt_class_is_refused():
+    write_coco(ROOT, count=2)
+    with pytest.raises(UserError, match=r"no class 'dogs'\. Did you mean 'dog'"):
+        negatives(COCO(root="data", only=["dogs"])).photos(None)
+
+
+def test_a_cameras_photos_are_reduced_once_and_may_share_a_stem(monkeypatch):
+    ROOT.mkdir()
+    for name in ("a.jpg", "a.png"):
+        Image.new("RGB", (2000, 1500), "red").save(ROOT / name)
+    found = negatives(Photos("data"))
+    photos = found.photos(None)
+    monkeypatch.delattr(Image, "open")
+    assert [areas(found.read(photo).unknown) for photo in photos] == [[600 * 800]] * 2
 
 
 def test_pascal_voc_gives_its_objects_without_their_rim():

@@ -9,7 +9,7 @@ import torch
 from cuebridge.core.labels import IGNORE, INLIER, OUTLIER
 from cuebridge.datamodules import Stream
 from cuebridge.datamodules.dataset import Dataset
-from cuebridge.datamodules.formats import StreetWorld
+from cuebridge.datamodules.formats import CamVid, StreetWorld
 from cuebridge.datamodules.outliers import (
     COCO,
     Blending,
@@ -24,7 +24,7 @@ from cuebridge.datamodules.outliers import (
 from cuebridge.datamodules.outliers.negatives import Negatives, Supply
 from cuebridge.datamodules.outliers.patches import Frame, bounds
 from support.outliers import outlier_data, write_coco, write_imagenet, write_photos
-from support.tiny import LABELS
+from support.tiny import LABELS, write_streets
 
 RED, GREEN, BLUE = range(3)
 
@@ -60,18 +60,18 @@ def test_the_papers_pasting_gives_half_boxes_of_up_to_a_tenth_and_half_whole_neg
     made = frames(Rectangles(), ImageNet("imagenet"), 100)
     pasted = [frame for frame in made if 3 in frame.labels]
     assert 40 <= len(pasted) <= 60
-    for image, labels in pasted:
+    for image, labels, _ in pasted:
         assert np.array_equal(labels == OUTLIER, image.argmax(2) == RED)
         assert fill_of_box(labels == OUTLIER) == 1
         assert (labels == OUTLIER).mean() < 0.11
-    for image, labels in (frame for frame in made if 3 not in frame.labels):
+    for image, labels, _ in (frame for frame in made if 3 not in frame.labels):
         assert set(np.unique(labels)) == {OUTLIER, IGNORE}
         assert (image.argmax(2) == RED).all()
 
 
 def test_blended_labels_follow_the_pixels_and_decoys_are_inliers(photos):
     made = frames(Blending(area=(0.05, 0.2), count=2), photos)
-    images, labels = (np.stack(part) for part in zip(*made, strict=True))
+    images, labels = np.stack([f.image for f in made]), np.stack([f.labels for f in made])
     assert images.min() >= 0
     assert images.max() <= 1
     # Matching colours dims red and blue, so a pasted pixel is known by the green that it lacks.
@@ -89,6 +89,17 @@ def test_outliers_and_decoys_both_come_as_rectangles_and_as_other_shapes(photos)
         assert 0.05 < np.mean(np.array(fills) > 0.98) < 0.5
 
 
+def test_small_pastes_are_outliers_and_mostly_stand_on_the_ground(coco):
+    frame = plain(GREEN, (128, 160))
+    frame = frame._replace(ground=np.mgrid[:128, :160][0] >= 100)
+    supply = Supply([Negatives(coco, [], Path(), Path("cache"))], None)
+    pasting = Blending(area=(0.002, 0.01), whole=0, count=1, decoys=0, small=0.01)
+    made = [pasting(frame, supply, None, np.random.default_rng(seed)).labels for seed in range(50)]
+    assert {label for labels in made for label in np.unique(labels)} == {3, OUTLIER}
+    assert 0.8 < np.mean([bounds(labels == OUTLIER)[0].stop > 95 for labels in made]) < 1
+    assert Blending().ground_among(["sky", "pavement", "road"]) == [1, 2]
+
+
 def test_a_photo_with_outlines_can_be_the_frame_and_one_without_cannot(coco, photos):
     assert not any(3 in frame.labels for frame in frames(Blending(whole=1), coco))
     assert all(IGNORE not in frame.labels for frame in frames(Blending(whole=1), coco))
@@ -103,6 +114,22 @@ def test_any_frame_keeps_its_size(pasting, size, coco):
     }
 
 
+def test_objects_that_are_not_asked_for_are_not_taught_as_inliers():
+    write_coco(
+        Path("coco"), [("dog", [[0, 0, 9, 0, 9, 9]]), ("cow", [[0, 10, 48, 10, 48, 40, 0, 40]])]
+    )
+    made = frames(Blending(whole=1), COCO(root="coco", only=["Dog"]))
+    assert np.mean([frame.labels == IGNORE for frame in made]) > 0.5
+
+
+def test_a_made_set_has_the_frames_without_a_mask_too():
+    write_streets(Path())
+    Path("camvid/valannot/val0.png").unlink()
+    assert (
+        len(Dataset("made", Pasted(CamVid("camvid")), LABELS, Path(), Path()).labelled("val")) == 2
+    )
+
+
 def test_wd_pascal_pastes_an_outline_and_wd_lsun_nothing(coco, photos):
     assert all(fill_of_box(frame.labels == OUTLIER) < 0.7 for frame in frames(Cutouts(), coco))
     kinds = {tuple(np.unique(frame.labels)) for frame in frames(WholeImages(), photos)}
@@ -110,7 +137,7 @@ def test_wd_pascal_pastes_an_outline_and_wd_lsun_nothing(coco, photos):
 
 
 def test_the_test_of_false_alarms_counts_the_pasted_inliers_alone(photos):
-    for image, labels in frames(InlierRectangles(), photos):
+    for image, labels, _ in frames(InlierRectangles(), photos):
         assert np.array_equal(labels, np.where(image[..., BLUE] > 0.5, INLIER, IGNORE))
 
 
@@ -138,3 +165,6 @@ def test_training_pools_its_datasets_and_takes_unlabelled_images_for_inliers(cac
     assert sorted(bool(mask.min() < INLIER) for mask in labels) == [False, False, True, True]
     halves = [data.training_batches(rank, 2)[0]["pasted"].images for rank in (0, 1)]
     assert torch.equal(torch.cat(halves), images)
+    data.streams = dict(reversed(streams.items()))
+    del data._decoded
+    assert torch.equal(data.training_batches(0, 1)[0]["pasted"].images, images)

@@ -6,16 +6,16 @@ from cuebridge.core.batches import Examples
 from cuebridge.core.geometry import Geometry
 from cuebridge.core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
 from cuebridge.lightning_modules import LadderModule, OutlierModule
-from cuebridge.lightning_modules.losses import CrossEntropy
+from cuebridge.lightning_modules.losses import CrossEntropy, smallness
 from cuebridge.networks import Generator, OpenSetSegmenter
 from support import tiny
 from support.outliers import ladder, outlier_data
 
 
-def module(generator=None, **settings):
+def module(generator=None, small_weight=20, **settings):
     network = OpenSetSegmenter(ladder(), **settings)
     common = {"labels": tiny.LABELS, "geometry": Geometry(), "class_balance": 0}
-    return OutlierModule(network=network, generator=generator, **common)
+    return OutlierModule(network=network, generator=generator, small_weight=small_weight, **common)
 
 
 def loss(trained, labels):
@@ -34,7 +34,7 @@ def test_a_coarse_cell_learns_the_distribution_of_its_labels_unless_most_are_ign
 
 
 def test_the_joint_loss_is_the_papers():
-    trained = module(joint=True, widths=None).eval()
+    trained = module(joint=True, widths=None, small_weight=1).eval()
     labels = torch.tensor([3] * 16 + [OUTLIER] * 16)
     network = trained.pipeline.network
     images = torch.rand(2, 3, 32, 32, generator=torch.Generator().manual_seed(0))
@@ -54,6 +54,16 @@ def test_the_joint_loss_is_the_papers():
     classes = head_loss(heads.classes, labels.masked_fill(labels == OUTLIER, IGNORE))
     expected = classes + 0.2 * head_loss(heads.outlier, (labels == OUTLIER).long())
     torch.testing.assert_close(loss(trained, labels), expected)
+
+
+def test_a_small_outlier_counts_more_by_the_pixel_than_a_large_one():
+    mask = torch.zeros(1, 96, 320, dtype=torch.bool)
+    mask[0, :, :96] = mask[0, 40:56, 160:176] = mask[0, 48, 280] = True
+    weights = smallness(mask, 20)[0, 48]
+    assert weights[[40, 130, 168, 280]].tolist() == pytest.approx([1, 1, 56**2 / 16**2, 20])
+    logits, labels = torch.randn(1, 2, 3), torch.tensor([[0, 1, 1]])
+    weighted = CrossEntropy(LabelSpace(["a", "b"]))(logits, labels, torch.tensor([[1.0, 2, 0]]))
+    torch.testing.assert_close(weighted, F.cross_entropy(logits[..., [0, 1, 1]], labels))
 
 
 @pytest.mark.parametrize("label", [OUTLIER, INLIER])

@@ -12,6 +12,7 @@ SCALES = {
     "large logits": lambda raw: 25 + raw,
     "huge and negative": lambda raw: 1e3 * raw - 2e4,
     "probabilities": lambda raw: (2 * raw - 8).sigmoid(),
+    "a narrow spread": lambda raw: raw / 1000 - 2.36,
     "ties": lambda raw: raw.round(),
 }
 
@@ -51,6 +52,20 @@ def test_neither_the_split_into_batches_nor_void_pixels_matter():
     assert ranking(*parts, void).metrics() == ranking((scores, labels)).metrics()
 
 
+def test_ranks_with_other_ranges_or_no_pixel_give_what_one_does():
+    scores, labels = pixels("logits", 20_000)
+    scores, order = scores.sort()
+    labels = labels[order].byte()
+    shares = [slice(10), slice(10, None), slice(0)]
+    ranks = [ScoreHistograms() for _ in shares]
+    for histograms, share in zip(ranks, shares, strict=True):
+        histograms.update([scores[share]], labels[share])
+    states = iter([[r.counts for r in ranks], [r.spans for r in ranks]])
+    ranks[0].sync(lambda *_, **__: next(states), distributed_available=lambda: True)
+    merged = ScoreHistograms.compute(ranks[0])
+    assert Ranking(merged[0]).metrics() == ranking((scores, labels)).metrics()
+
+
 def test_pixels_are_pooled_although_each_image_is_ranked_perfectly():
     first, second = ([1.0, 2.0], [0, OUTLIER]), ([3.0, 4.0], [7, OUTLIER])
     assert ranking(first).metrics()["ap"] == ranking(second).metrics()["ap"] == 1
@@ -61,11 +76,11 @@ def test_pixels_are_pooled_although_each_image_is_ranked_perfectly():
 
 def test_the_state_does_not_grow():
     histograms = ScoreHistograms()
-    size = histograms.counts.shape
+    sizes = [state.shape for state in histograms.metric_state.values()]
     scores, labels = pixels("logits")
     histograms.update([scores], labels)
-    assert [state.shape for state in histograms.metric_state.values()] == [size]
-    assert histograms.compute().sum() == len(scores)
+    assert [state.shape for state in histograms.metric_state.values()] == sizes
+    assert histograms.compute()[0, 1:].sum() == len(scores)
 
 
 @pytest.mark.parametrize("scale", SCALES)

@@ -27,6 +27,7 @@ SEGMENTERS = {
     "unet": tiny.segmenter,
     "deeplab": lambda: tiny.segmenter("deeplabv3", "resnet18"),
     "sliding segformer": lambda: Segmenter(CLASSES, "segformer", "mit_b0", window=(32, 24)),
+    "dpt": lambda: Segmenter(CLASSES, "dpt", "tu-test_vit", options={"dynamic_img_size": True}),
     "colour": lambda: PixelNetwork(CLASSES, (8,), view="hs"),
     "fusion": lambda: LateFusion({"a": tiny.segmenter(), "b": PixelNetwork(CLASSES, (8,))}),
 }
@@ -61,6 +62,11 @@ def test_a_frozen_backbone_keeps_its_batch_norm_statistics():
 def test_a_misspelt_backbone_gets_a_suggestion():
     with pytest.raises(UserError, match="Did you mean 'densenet121'"):
         Ladder(3, "densnet121")
+
+
+def test_a_backbone_for_one_image_size_is_refused():
+    with pytest.raises(UserError, match="images of any size"):
+        ladder("maxvit_pico_rw_256")
 
 
 @pytest.mark.parametrize("widths", [(8, 8, 8), None])

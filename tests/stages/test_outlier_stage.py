@@ -7,11 +7,14 @@ import pytest
 import torch
 
 from cuebridge.core.labels import OUTLIER
+from cuebridge.core.text import read_yaml
 from cuebridge.datamodules.formats.files import images_by_stem, read_image
 from cuebridge.inference import load_pipeline
+from cuebridge.networks import PixelNetwork
+from cuebridge.reports.outliers import class_table
 from support.commands import LATEST, attempt, cuebridge, logged, stages, trained, weights
 from support.outliers import write_anomaly, write_photos
-from support.tiny import same, save_image
+from support.tiny import same, save_image, write_streets
 
 WORLD = Path("runs/.cache/world")
 
@@ -39,8 +42,18 @@ def test_the_stage_reports_every_score_and_flags_with_the_best_on_held_out_frame
     assert "decoys/test/false_alarms" in metrics
     assert "decoys/test/ap" not in metrics
     assert "unknowns/test/miou" not in metrics
-    for name in ("precision_recall.png", "panel-unknowns-test.png", "classes.csv"):
-        assert (folder / name).stat().st_size > 1000
+    for name in ("precision_recall.png", "panel-unknowns-test.png"):
+        assert read_image(folder / name).float().std() > 10
+
+
+def test_the_table_of_classes_sets_the_segmenter_before_beside_the_one_after():
+    def scores(miou, car):
+        metrics = {"a/test/miou": miou, "a/test/pq/car": car}
+        return {"classes": ["car"], "confusion": {"a/test": []}, "metrics": metrics}
+
+    mean, car = class_table({"before": scores(0.1, 0.2), "after": scores(0.3, 0.4)})
+    assert (mean["class"], mean["iou before"], mean["iou after"]) == ("mean", 0.1, 0.3)
+    assert (car["class"], car["pq before"], car["pq after"]) == ("car", 0.2, 0.4)
 
 
 @pytest.mark.usefixtures("after_smoke")
@@ -96,6 +109,19 @@ def test_two_ranks_train_jointly_as_one_does_and_score_the_same(smoke_run):
     assert record("two")["metrics"] == pytest.approx(alone, abs=1e-3)
 
 
+@pytest.mark.usefixtures("after_smoke")
+def test_a_cue_expert_is_named_as_a_member_and_a_benchmark_takes_the_targets_resolution():
+    write_streets(Path("data"))
+    write_anomaly(Path("data/real/images/0.png"), Path("data/real/labels_masks/0.png"))
+    real = "--datasets.real={class_path: LostAndFound, root: real}"
+    target = "--datasets.target={class_path: CamVid, root: camvid, resize: 32}"
+    colour = ["--cues.cues=[RGB]", "--outlier.segmenter=cues/RGB/seed0"]
+    cuebridge("run", "smoke", "outlier", real, target, *colour)
+    assert isinstance(load_pipeline(LATEST / "outlier/model.ckpt").network.segmenter, PixelNetwork)
+    datasets = read_yaml(LATEST / "outlier/score.yaml")["data"]["init_args"]["datasets"]
+    assert datasets["real"]["init_args"]["resize"] == 32
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [
@@ -107,6 +133,7 @@ def test_two_ranks_train_jointly_as_one_does_and_score_the_same(smoke_run):
         ("--outlier.negatives.objects=null", "negatives is empty"),
         ("--outlier.negatives.more={class_path: Photos, root: real/none}", "has no negatives"),
         ("--outlier.data.pasting.area=[0.5, 0.1]", "two rising shares"),
+        ("--outlier.data.pasting={class_path: InlierRectangles}", "makes no outlier"),
     ],
 )
 def test_a_fault_is_explained_before_anything_trains(override, message):

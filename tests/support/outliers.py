@@ -58,7 +58,10 @@ def write_coco(root, shapes=None, count=60):
     write_photos(root / "images", count)
     shapes = shapes or [("dog", [[4, 4, 30, 4, 4, 30]]), ("person", [[32, 2, 46, 2, 46, 38]])]
     content = {
-        "images": [{"id": index, "file_name": f"thing_{index}.png"} for index in range(count)],
+        "images": [
+            {"id": i, "file_name": f"thing_{i}.png", "height": 40 + i % 7, "width": 48}
+            for i in range(count)
+        ],
         "categories": [{"id": index, "name": name} for index, (name, _) in enumerate(shapes)],
         "annotations": [
             {"image_id": image, "category_id": index, "segmentation": shape}

@@ -14,8 +14,13 @@ from cuebridge.core.labels import LabelSpace
 from cuebridge.datamodules import Augmentation, Stream, StreamsDataModule
 from cuebridge.datamodules.formats import StreetWorld
 from cuebridge.datamodules.world import CLASSES
-from cuebridge.lightning_modules import CycleGANModule, SupervisedModule, TaskAwareModule
-from cuebridge.networks import CycleGAN, Discriminator, Generator, Segmenter
+from cuebridge.lightning_modules import (
+    CycleGANModule,
+    OutlierModule,
+    SupervisedModule,
+    TaskAwareModule,
+)
+from cuebridge.networks import CycleGAN, Discriminator, Generator, OpenSetSegmenter, Segmenter
 
 LABELS = LabelSpace(list(CLASSES))
 STAGES = ["a", "b", "c"]
@@ -31,6 +36,8 @@ def module(stage, network=None, **settings):
     common = {"labels": LABELS, "geometry": Geometry(), **settings}
     if stage == "a":
         return SupervisedModule(network, **common)
+    if stage == "outlier":
+        return OutlierModule(network=OpenSetSegmenter(network, joint=True), **common)
     cyclegan = CycleGAN(Generator(4, 1), Discriminator(4, 2))
     cls = CycleGANModule if stage == "b" else TaskAwareModule
     return cls(cyclegan=cyclegan, expert=network, **{"pool_size": 3, **common})
