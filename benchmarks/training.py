@@ -24,6 +24,7 @@ from cuebridge.core.geometry import Geometry
 from cuebridge.core.labels import LabelSpace
 from cuebridge.datamodules import Augmentation, Stream, StreamsDataModule
 from cuebridge.datamodules.formats import StreetWorld
+from cuebridge.datamodules.outliers import OutlierDataModule, WorldObjects
 from cuebridge.stages.process import quieten_lightning
 
 WARM_UP, TIMED = 12, 20
@@ -66,6 +67,15 @@ def fusion() -> networks.Network:
     return networks.LateFusion({name: segmenter(encoder="resnet18") for name in ("a", "b")})
 
 
+def ladder() -> modules.TrainingModule:
+    return modules.LadderModule(network=networks.Ladder(len(LABELS), pretrained=False), **COMMON)
+
+
+def two_heads() -> modules.TrainingModule:
+    network = networks.OpenSetSegmenter(ladder().pipeline.network, joint=True, widths=None)
+    return modules.OutlierModule(network=network, **COMMON)
+
+
 CASES = [
     Case("stage a", supervised(segmenter), (512, 1024), 2),
     Case("stage b", translating(modules.CycleGANModule), (256, 256), 1),
@@ -75,6 +85,8 @@ CASES = [
     Case("SegFormer expert", supervised(lambda: segmenter("segformer", "mit_b1")), (512, 512), 7),
     Case("colour expert", supervised(lambda: networks.PixelNetwork(len(LABELS))), (512, 512), 8),
     Case("fusion", supervised(fusion), (512, 512), 8),
+    Case("ladder", ladder, (384, 384), 32),
+    Case("two heads", two_heads, (384, 384), 32),
 ]
 
 
@@ -88,9 +100,12 @@ class Stopwatch(Callback):
 def ours(case: Case, precision: str, cache: str) -> float:
     module = case.module()
     names = ["source", "target"] if isinstance(module, modules.CycleGANModule) else ["labelled"]
-    data = StreamsDataModule(
-        LABELS,
-        {"target": StreetWorld("simulator", 2, 0, 0, (512, 1024))},
+    serve = StreamsDataModule
+    if isinstance(module, modules.OutlierModule):
+        serve = functools.partial(OutlierDataModule, {"a": WorldObjects(count=8, size=(360, 480))})
+    data = serve(
+        labels=LABELS,
+        datasets={"target": StreetWorld("simulator", 2, 0, 0, (512, 1024))},
         streams=dict.fromkeys(names, Stream("target")),
         batch_size=case.batch,
         augmentation=Augmentation(case.size),

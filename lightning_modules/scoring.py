@@ -132,7 +132,11 @@ class ScoringModule(LightningModule):
     def load_weights(self, checkpoint: Checkpoint, origin: str) -> None:
         """Take the weights of a checkpoint that has this module's classes and networks."""
         # Rebuilding fills in the arguments that a network has gained since the file was written.
-        written = {name: rebuild(spec).spec() for name, spec in checkpoint.networks.items()}
+        rebuilt = {name: rebuild(spec) for name, spec in checkpoint.networks.items()}
+        ours, theirs = self.pipeline.network, rebuilt.get("pipeline", self.pipeline).network
+        if isinstance(ours, OpenSetSegmenter) and isinstance(theirs, OpenSetSegmenter):
+            ours.calibrate(theirs.score, theirs.threshold)  # which came after the training
+        written = {name: network.spec() for name, network in rebuilt.items()}
         require(
             digest_of(written) == digest_of(self.checkpoint().networks),
             f"{origin} has other classes or networks than the config, or another normalisation or "

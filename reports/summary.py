@@ -55,15 +55,19 @@ def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table
 
 def outlier_table(stages: Mapping[str, Any]) -> Table | None:
     """What each outlier head finds in each split, in percent, by the score that it flags with."""
-    table = Table("stage", "split", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("stage and split", overflow="fold")
     for heading in _OUTLIER_METRICS.values():
         table.add_column(heading, justify="right", no_wrap=True)
     for name, entry in stages.items():
         metrics = entry["metrics"]
-        for split in (key.rpartition("/")[0] for key in metrics if key.endswith("/false_alarms")):
+        splits = [key.rpartition("/")[0] for key in metrics if key.endswith("/false_alarms")]
+        if splits:
+            table.add_row(Text(name))
+        for split in splits:
             found = (metrics.get(f"{split}/{metric}") for metric in _OUTLIER_METRICS)
             cells = ("" if value is None else f"{100 * value:.1f}" for value in found)
-            table.add_row(Text(name), Text(split), *cells)
+            table.add_row(Text(f"  {split}"), *cells)
     return table if table.row_count else None
 
 

@@ -97,7 +97,9 @@ class StageCLI(LightningCLI):
 
         data = self.datamodule
         scored = data.scored(data.test_on if command == "test" else data.validate_on)
-        callbacks: list[Callback] = [SamplePanels(self.folder, data.domain, scored)]
+        callbacks: list[Callback] = []
+        if self.model.false_alarms is None:  # or else the threshold to draw by is yet to be found
+            callbacks.append(SamplePanels(self.folder, data.domain, scored))
         if command == "fit":
             judge = data.validate_on[0] if settings.keep == "best" else None
             callbacks.append(FinalCheckpoint(self.folder / MODEL, judge))

@@ -8,9 +8,10 @@ import numpy as np
 from ...core.errors import require, suggest
 from ...core.labels import INLIER, OUTLIER
 from . import patches
-from .negatives import Scene, Supply
+from .negatives import Scene
 from .pasting import Donor, Pasting, box, covering, refilled
 from .patches import Frame, Labels, Patch, Rng
+from .supply import Supply
 
 _USUAL_GROUND = ("road", "sidewalk", "pavement")
 _GROUNDED_SHARE, _RECTANGULAR_SHARE = 0.9, 0.25
@@ -36,11 +37,11 @@ class Blending(Pasting):
 
     def __init__(
         self,
-        area: tuple[float, float] = (0.001, 0.15),
-        whole: float = 0.2,
+        area: tuple[float, float] = (0.002, 0.15),
+        whole: float = 0.25,
         count: int = 6,
-        decoys: float = 0.25,
-        small: float = 0.02,
+        decoys: float = 0.15,
+        small: float = 0.04,
         ground: list[str] | None = None,
     ) -> None:
         super().__init__(area, whole)
@@ -74,8 +75,9 @@ class Blending(Pasting):
                 if rng.random() < _RECTANGULAR_SHARE:
                     patch = patches.turn(box(area, rng), 0, 0)
                 patch, label = refilled(patch, donor(), rng)
-            patch = patches.match_colours(patch, frame.image, rng.uniform(0, 0.8))
-            patch = patches.soften(patch, rng.uniform(0.1, 0.9), rng.uniform(0.1, 1.2))
+            # Any stronger, and pastes fade into the frame, so that the head learns to flag stains.
+            patch = patches.match_colours(patch, frame.image, rng.uniform(0, 0.4))
+            patch = patches.soften(patch, rng.uniform(0.05, 0.55), rng.uniform(0.05, 0.85))
             stands = is_small and frame.ground is not None and rng.random() < _GROUNDED_SHARE
             if place := patches.above_ground(frame, patch, rng) if stands else frame:
                 patches.lay(place, patch, label, rng)

@@ -14,10 +14,11 @@ from ...core.progress import in_threads
 from ..dataset import Dataset
 from ..formats import AnomalyFormat, MaskFormat, Sample
 from ..formats.files import write_png
-from .negatives import Negatives, Supply
+from .negatives import Negatives
 from .pasting import Pasting
 from .patches import Frame, frame_of
 from .sources import Source
+from .supply import Supply
 
 _DEFAULT_FRAMES = 200
 

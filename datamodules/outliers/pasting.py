@@ -10,8 +10,9 @@ import numpy as np
 from ...core.errors import require
 from ...core.labels import IGNORE, INLIER, OUTLIER
 from . import patches
-from .negatives import Scene, Supply
+from .negatives import Scene
 from .patches import Frame, Patch, Rng
+from .supply import Supply
 
 Donor = Callable[[], Frame]
 """Gives another inlier frame."""

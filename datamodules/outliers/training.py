@@ -13,10 +13,11 @@ from ...core.labels import INLIER
 from ..batching import Samples, TrainingBatches
 from ..streams import StreamsDataModule
 from .blending import Blending
-from .negatives import Negatives, Supply
+from .negatives import Negatives
 from .pasting import Pasting
 from .patches import Frame, frame_of
 from .sources import Source
+from .supply import Supply
 
 
 class OutlierDataModule(StreamsDataModule):

@@ -10,8 +10,8 @@ from ...networks.base import checkpoint_of
 from ...networks.outlier_scores import SCORES, ScoreName
 from ..lightning_cli import MODEL
 from ..runner.contract import File, Job, Launch
+from .datasets import INLIERS, PASTED
 
-INLIERS, PASTED = "inliers/val", "pasted/val"
 _RECORD = "calibration.json"
 
 

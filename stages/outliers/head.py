@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import require
-from ...datamodules import Stream
-from ...datamodules.dataset import Dataset
-from ...datamodules.formats import SPLITS, AnomalyFormat
+from ...datamodules.formats import SPLITS
 from ...datamodules.outliers import Source
 from ...datamodules.outliers.negatives import Negatives
 from ...inference.loading import has_generator
@@ -15,36 +13,14 @@ from ...networks import OpenSetSegmenter
 from ...networks.outlier_scores import ScoreName
 from ..checkpoint_jobs import Adopt
 from ..lightning_cli import MODEL
-from ..report_job import ReportJob
-from ..runner.class_paths import instantiate, parameters
+from ..runner.class_paths import instantiate
 from ..runner.contract import File, Product, Work
 from ..runner.settings import Settings, merge
-from ..training import TrainingStage, checkpoint_from, labelled_stream, loader
-from .calibration import INLIERS, PASTED, Calibrate
+from ..training import TrainingStage, checkpoint_from, loader
+from .analysis import TABLE, AnalyseOutliers
+from .calibration import Calibrate
+from .datasets import INLIERS, PASTED, anomaly_sets, held_out_sets, inlier_streams
 from .ladder import FINE_TUNING
-
-_TABLE = "outlier_scores.csv"
-# The same for every training's own pasting, so that two heads can be compared.
-_HELD_OUT_PASTING = {
-    "class_path": "Blending",
-    "area": [0.0005, 0.1],
-    "whole": 0,
-    "count": 4,
-    "decoys": 0.25,
-}
-
-
-class AnalyseOutliers(ReportJob):
-    verb, outputs = "analyse", (_TABLE,)
-
-    def __init__(self, after: File, before: File | None) -> None:
-        super().__init__([after, before] if before else [after])
-        self.after, self.before = after, before
-
-    def write(self, folder: Path) -> None:
-        from ...reports.outliers import write_outliers
-
-        write_outliers(self.after.path, self.before.path if self.before else None, folder)
 
 
 class OutlierStage(TrainingStage):
@@ -91,8 +67,6 @@ class OutlierStage(TrainingStage):
             bool(target.samples("val")),
             f"{target.folder} has no val image to set the threshold on. Add some, even unlabelled.",
         )
-        taken = sorted({"inliers", "pasted", "decoys"} & work.recipe.layouts.keys())
-        require(not taken, f"This stage makes datasets called {taken}. Rename the recipe's.")
         self._count_negatives(work)
 
         before = None
@@ -100,7 +74,7 @@ class OutlierStage(TrainingStage):
             before = self.score(work, self._segmenter(work), super().scored_datasets(work))
         product = super().build(work)
         report = work.do(AnalyseOutliers(product.known_scores(), before))
-        return replace(product, table=report / _TABLE)
+        return replace(product, table=report / TABLE)
 
     def trained(self, work: Work) -> File:
         head = super().trained(work)
@@ -125,44 +99,19 @@ class OutlierStage(TrainingStage):
             "pasting": {"class_path": "Blending"},
             "validate_on": [PASTED],
         }
-        return self.fit(work, model, self._streams(work), data)
+        return self.fit(work, model, inlier_streams(work, self.inliers), data)
 
     def own_datasets(self, work: Work) -> dict[str, Settings]:
-        made = {
-            "class_path": "Pasted",
-            "base": work.recipe.entry("target"),
-            "classes": work.recipe.labels.names,
-            "frames": self.held_out_frames,
-        }
-        reported = "test" if work.recipe.dataset("target").samples("test") else "val"
-        return _anomaly_sets(work) | {
-            "inliers": made | {"splits": ["val"]},
-            "pasted": made | {"pasting": _HELD_OUT_PASTING, "negatives": self.negatives},
-            "decoys": made | {"pasting": {"class_path": "InlierRectangles"}, "splits": [reported]},
-        }
+        made = held_out_sets(work.recipe, self.negatives, self.held_out_frames)
+        return made | anomaly_sets(work.recipe)
 
     def scored_datasets(self, work: Work) -> list[str]:
-        return [*super().scored_datasets(work), "pasted", "decoys", *_anomaly_sets(work)]
+        return [*super().scored_datasets(work), "pasted", "decoys", *anomaly_sets(work.recipe)]
 
     def _segmenter(self, work: Work) -> File:
         if not self.segmenter.endswith(".ckpt"):
             return checkpoint_from(work, self.segmenter)
         return work.do(Adopt(Path(self.segmenter).expanduser(), work.recipe.labels)) / MODEL
-
-    def _streams(self, work: Work) -> dict[str, Stream]:
-        """Images outside the labelled subset are inliers too, with any masks of theirs unopened."""
-        streams = {"labelled": labelled_stream(work)} if work.recipe.labelled else {}
-        streams |= _unlabelled(work.recipe.dataset("target"), work.recipe.labelled)
-        for name in self.inliers:
-            dataset = work.recipe.dataset(name)
-            require(
-                dataset.has_classes and name != "target",
-                f"inliers names {name}. It takes segmentation datasets other than the target.",
-            )
-            if labelled := [sample.name for sample in dataset.labelled("train")]:
-                streams[f"{name}/labelled"] = Stream(name)
-            streams |= _unlabelled(dataset, labelled)
-        return streams
 
     def _count_negatives(self, work: Work) -> None:
         recipe, lines = work.recipe, []
@@ -176,20 +125,3 @@ class OutlierStage(TrainingStage):
             if skipped:
                 work.warn(f"skipped {len(skipped)} unreadable in {name}; negatives.txt lists them.")
         work.note("negatives.txt", "\n".join(lines) + "\n")
-
-
-def _anomaly_sets(work: Work) -> dict[str, Settings]:
-    """Unless a set says otherwise, it is scored at the resolution that prediction works at."""
-    recipe = work.recipe
-    as_target = {"resize": recipe.layouts["target"].geometry.resize}
-    return {
-        name: merge(as_target if "resize" in parameters(type(layout)) else {}, recipe.entry(name))
-        for name, layout in recipe.layouts.items()
-        if isinstance(layout, AnomalyFormat)
-    }
-
-
-def _unlabelled(dataset: Dataset, labelled: list[str]) -> dict[str, Stream]:
-    rest = sorted({sample.name for sample in dataset.samples("train")} - set(labelled))
-    stream = Stream(dataset.name, labels=False, only=rest if labelled else None)
-    return {f"{dataset.name}/unlabelled": stream} if rest or not labelled else {}

@@ -65,7 +65,12 @@ fusion:
 ladder:
   class_path: LadderStage
   model:
-    network: {backbone: resnet10t, pretrained: false, widths: [64, 32, 32], pooling_width: 64}
+    network:
+      backbone: resnet18
+      pretrained: false
+      options: {out_indices: [0, 1, 2]}  # down to stride 8, since the images are tiny
+      widths: [48, 32]
+      pooling_width: 64
     learning_rate: 3e-3
     head_rate: 1
     class_balance: 0.5
@@ -75,13 +80,15 @@ outlier:
   negatives:
     objects: {class_path: WorldObjects, count: 150, size: [72, 96]}
   model:
-    network: {joint: true, widths: [64, 32, 32]}
-    learning_rate: 1e-3
+    network: {joint: true, widths: [48, 32]}
+    learning_rate: 2e-3
     head_rate: 1
     class_balance: 0.5
+    outlier_weight: 1
+    small_weight: 4
   data:
     pasting: {area: [0.005, 0.15], count: 3}
-  trainer: {max_steps: 600}
+  trainer: {max_steps: 800}
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

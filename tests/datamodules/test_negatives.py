@@ -10,7 +10,8 @@ from pycocotools import mask as coco_masks
 from cuebridge.core.errors import UserError
 from cuebridge.datamodules.formats import SPLITS
 from cuebridge.datamodules.outliers import COCO, ImageNet, PascalVOC, Photos
-from cuebridge.datamodules.outliers.negatives import Negatives, Supply
+from cuebridge.datamodules.outliers.negatives import Negatives
+from cuebridge.datamodules.outliers.supply import Supply
 from support.outliers import write_boxes, write_coco, write_imagenet, write_photos, write_voc
 
 ROOT = Path("data")

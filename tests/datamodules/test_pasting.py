@@ -21,8 +21,9 @@ from cuebridge.datamodules.outliers import (
     Rectangles,
     WholeImages,
 )
-from cuebridge.datamodules.outliers.negatives import Negatives, Supply
+from cuebridge.datamodules.outliers.negatives import Negatives
 from cuebridge.datamodules.outliers.patches import Frame, bounds
+from cuebridge.datamodules.outliers.supply import Supply
 from support.outliers import outlier_data, write_coco, write_imagenet, write_photos
 from support.tiny import LABELS, write_streets
 

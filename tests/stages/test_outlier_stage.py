@@ -46,6 +46,13 @@ def test_the_stage_reports_every_score_and_flags_with_the_best_on_held_out_frame
         assert read_image(folder / name).float().std() > 10
 
 
+def test_the_training_config_tests_the_calibrated_checkpoint_beside_it(smoke_run):
+    cuebridge("test", "--config", smoke_run / "outlier/config.yaml")
+    (scores,) = Path("runs/test").glob("*/scores.json")
+    key = "target/test/false_alarms"
+    assert json.loads(scores.read_text())["metrics"][key] == record(smoke_run)["metrics"][key]
+
+
 def test_the_table_of_classes_sets_the_segmenter_before_beside_the_one_after():
     def scores(miou, car):
         metrics = {"a/test/miou": miou, "a/test/pq/car": car}

@@ -16,7 +16,12 @@ SMALL_WORLD = [
 QUICK_CUES = ["--eed.steps=2", "--cues.seeds=[0]"]
 PAPERS_CUES = [*QUICK_CUES, "--cues.cues=[RGB, SHED]"]
 UNTRAINED = "--ladder.model.network.pretrained=false"
-TWO_HEADS = [UNTRAINED, "--datasets.wd_lsun.frames=8", "--datasets.wd_pascal.frames=2"] + [
+TWO_HEADS = [
+    UNTRAINED,
+    "--labelled=1",
+    "--datasets.wd_lsun.frames=8",
+    "--datasets.wd_pascal.frames=2",
+] + [
     f"--datasets.{name}.resize=36"
     for name in ("target", "wilddash", "fishyscapes_lost_found", "wd_lsun.base", "wd_pascal.base")
 ]
