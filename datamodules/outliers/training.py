@@ -1,5 +1,7 @@
 """Training batches for the outlier head."""
 
+import math
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -28,13 +30,19 @@ class OutlierDataModule(StreamsDataModule):
     Args:
         negatives: Where outliers come from, by any names. Each is drawn from equally often.
         pasting: How they get into a crop. By default, `Blending`.
+        labelled_share: Repeat the labelled images until they are at least this share of the pool.
     """
 
     def __init__(
-        self, negatives: dict[str, Source], pasting: Pasting | None = None, **settings: Any
+        self,
+        negatives: dict[str, Source],
+        pasting: Pasting | None = None,
+        labelled_share: float = 0.0,
+        **settings: Any,
     ) -> None:
         super().__init__(**settings)
-        self.pasting = pasting or Blending()
+        require(0 <= labelled_share < 1, f"labelled_share is {labelled_share}, not 0 to below 1.")
+        self.pasting, self.labelled_share = pasting or Blending(), labelled_share
         require(self.pasting.makes_outliers, "This pasting makes no outlier to learn from.")
         self._ground = self.pasting.ground_among(self.labels.names)
         self.negatives = {
@@ -43,15 +51,20 @@ class OutlierDataModule(StreamsDataModule):
         }
 
     def training_identity(self) -> dict[str, Any]:
-        outliers = {"negatives": self._supply.identity(), "pasting": self.pasting.identity()}
-        return super().training_identity() | outliers
+        return super().training_identity() | {
+            "negatives": self._supply.identity(),
+            "pasting": self.pasting.identity(),
+            "repeats": self._repeats(),
+        }
 
     def check_files(self, splits: list[str]) -> None:
         super().check_files(splits)
         self._supply.check()
 
     def training_batches(self, rank: int, ranks: int) -> TrainingBatches:
-        streams: list[Any] = [self._decoded[name] for name in sorted(self._decoded)]
+        streams: list[Any] = []
+        for name, samples in sorted(self._decoded.items()):
+            streams += [samples] * (self._repeats() if self.streams[name].labels else 1)
         return TrainingBatches(
             {"pasted": ConcatDataset(streams)},
             self._pasted_crop,
@@ -60,6 +73,13 @@ class OutlierDataModule(StreamsDataModule):
             rank,
             ranks,
         )
+
+    def _repeats(self) -> int:
+        counts = Counter[bool]()
+        for name, samples in self._decoded.items():
+            counts[self.streams[name].labels] += len(samples)
+        wanted = counts[False] * self.labelled_share / (1 - self.labelled_share)
+        return max(math.ceil(wanted / max(counts[True], 1)), 1)
 
     @cached_property
     def _supply(self) -> Supply:

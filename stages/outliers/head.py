@@ -89,16 +89,17 @@ class OutlierStage(TrainingStage):
             "class_path": "OutlierModule",
             "network": {"class_path": "OpenSetSegmenter", "segmenter": network},
         }
-        if isinstance(own := merge(self.model).get("network"), dict) and own.get("joint"):
-            model |= FINE_TUNING
         if segmenter.path.exists() and has_generator(segmenter.path):
             model["generator"] = loader("load_generator", checkpoint=segmenter)
-        data = {
+        data: Settings = {
             "class_path": "OutlierDataModule",
             "negatives": self.negatives,
             "pasting": {"class_path": "Blending"},
             "validate_on": [PASTED],
         }
+        if isinstance(own := merge(self.model).get("network"), dict) and own.get("joint"):
+            # Among many unlabelled images, the classes would be forgotten.
+            model, data = model | FINE_TUNING, data | {"labelled_share": 0.5}
         return self.fit(work, model, inlier_streams(work, self.inliers), data)
 
     def own_datasets(self, work: Work) -> dict[str, Settings]:

@@ -169,3 +169,12 @@ def test_training_pools_its_datasets_and_takes_unlabelled_images_for_inliers(cac
     data.streams = dict(reversed(streams.items()))
     del data._decoded
     assert torch.equal(data.training_batches(0, 1)[0]["pasted"].images, images)
+
+
+def test_a_few_labelled_images_can_make_up_a_share_of_the_pool(cache):
+    streams = {"few": Stream("target", only=["train_00000"]), "all": Stream("target", labels=False)}
+    data = outlier_data(
+        cache, streams=streams, batch_size=10, pasting=Blending(whole=0), labelled_share=0.5
+    )
+    labels = data.training_batches(0, 1)[0]["pasted"].labels
+    assert sum(bool(mask.min() < INLIER) for mask in labels) == 5
