@@ -37,7 +37,7 @@ outlier: $(INSTALLED) ## Run RECIPE's outlier head, and the segmenter that it go
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 test: $(INSTALLED) ## Run the tests
-	$(BIN)/pytest --numprocesses=2 $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
 gpu: $(INSTALLED) ## On a CUDA GPU, run every stage and then the benchmarks
 	$(BIN)/pytest tests/gpu

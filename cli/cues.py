@@ -126,7 +126,7 @@ def _redraw(options: Namespace, redrawer: "Redrawer") -> None:
 
 
 def _recompose(options: Namespace) -> None:
-    from ..core.labels import IGNORE, LabelSpace
+    from ..core.labels import INLIER, LabelSpace
     from ..datamodules.cues.folders import recompose_folder
     from ..datamodules.cues.texture import Texture
     from ..datamodules.dataset import Dataset
@@ -139,7 +139,7 @@ def _recompose(options: Namespace) -> None:
 
         reader: MaskFormat = mask_reader(options, options.input, geometry)
     else:
-        names: list[str | None] = [f"class {index}" for index in range(IGNORE)]
+        names: list[str | None] = [f"class {index}" for index in range(INLIER)]
         reader = IdMasks(names, root=str(options.input), resize=geometry.resize)
     labels = LabelSpace(reader.renamed_classes(options.input))
     dataset = Dataset("input", reader, labels, Path(), options.cache_dir)

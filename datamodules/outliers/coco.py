@@ -40,7 +40,7 @@ class COCO(Source):
         path, shapes = folder / self.annotations, defaultdict(list)
         try:
             content = json.loads(path.read_bytes())
-            names = {category["id"]: category["name"] for category in content["categories"]}
+            names = {kind["id"]: str(kind["name"]).strip() for kind in content["categories"]}
             for item in content["annotations"]:
                 shapes[item["image_id"]].append((names[item["category_id"]], item["segmentation"]))
             entries = {

@@ -16,8 +16,14 @@ def numbered(count):
     return [(image, torch.tensor(index)) for index in range(count)]
 
 
+def cropping(augmentation, size):
+    return lambda samples, index, rng: augmentation(*samples[index], size, rng)
+
+
 def test_each_pass_shows_every_sample_once_in_an_order_of_its_own():
-    batches = TrainingBatches({"a": numbered(9), "b": numbered(9)}, PLAIN, (8, 8), 2, seed=0)
+    batches = TrainingBatches(
+        {"a": numbered(9), "b": numbered(9)}, cropping(PLAIN, (8, 8)), 2, seed=0
+    )
     a, b = (torch.cat([batches[i][name].labels for i in range(9)]).tolist() for name in "ab")
     assert sorted(a[:9]) == sorted(a[9:]) == list(range(9))
     assert a[:9] != a[9:]
@@ -26,8 +32,8 @@ def test_each_pass_shows_every_sample_once_in_an_order_of_its_own():
 
 def test_the_ranks_parts_make_up_the_batch_of_one_rank():
     def images(*place):
-        varied = Augmentation(zoom=1.5, colour=0.3)
-        return TrainingBatches({"a": numbered(5)}, varied, (4, 4), 4, 0, *place)[3]["a"].images
+        varied = cropping(Augmentation(zoom=1.5, colour=0.3), (4, 4))
+        return TrainingBatches({"a": numbered(5)}, varied, 4, 0, *place)[3]["a"].images
 
     assert torch.equal(torch.cat([images(0, 2), images(1, 2)]), images(0, 1))
 

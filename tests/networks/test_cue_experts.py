@@ -50,7 +50,7 @@ def test_grey_images_give_a_hue_expert_finite_logits():
 
 @pytest.mark.parametrize(("window", "stride"), [(16, 12), (16, 16), (50, 7), (99, 64)])
 def test_sliding_windows_cover_every_pixel_evenly(window, stride):
-    torch.testing.assert_close(slide(lambda tile: tile, IMAGES, 3, window, stride), IMAGES)
+    torch.testing.assert_close(slide(lambda tile: tile, IMAGES, window, stride), IMAGES)
 
 
 def test_a_segmenter_with_a_window_averages_where_they_overlap():
