@@ -8,7 +8,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from ..core.errors import UserError, require, suggest
+from ..core.errors import UserError, suggest
 from .ladder_decoder import Heads, LadderDecoder
 from .network import IMAGENET_MEAN, IMAGENET_STD, Activations, Channels, Network
 
@@ -79,10 +79,8 @@ class Ladder(Network):
 
 def _create(name: str, pretrained: bool, levels: int, options: dict[str, Any]) -> Any:
     """The model as an extractor of its last few feature maps."""
-    require(
-        ":" not in name and timm.is_model(name),
-        f"timm has no model {name!r}. {suggest(name, timm.list_models())}",
-    )
+    if ":" in name or not timm.is_model(name):
+        raise UserError(f"timm has no model {name!r}. {suggest(name, timm.list_models())}")
     arguments: dict[str, Any] = {"features_only": True, "out_indices": levels} | options
     try:
         for any_size in _ANY_IMAGE_SIZE:
