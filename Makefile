@@ -1,6 +1,7 @@
 # make stage-b RECIPE=carla-camvid ARGS="--data-root ~/data --trainer.devices=2"
 RECIPE ?= demo
 ARGS ?=
+SWEEP ?= alpha
 PYTHON ?= python3
 VENV ?= .venv
 
@@ -8,7 +9,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c baselines cues fusion outlier test gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c baselines active sweep sweep-wandb cues fusion outlier test gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-26s %s\n", $$1, $$2 }' Makefile
@@ -29,6 +30,15 @@ stage-a stage-b stage-c: $(INSTALLED) ## Run one stage of RECIPE, and what it ne
 
 baselines: $(INSTALLED) ## Run RECIPE's from-scratch, fine-tuned and oracle baselines
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
+
+active: $(INSTALLED) ## Query labels and retrain RECIPE's stage c, in episodes
+	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
+
+sweep: $(INSTALLED) ## Run SWEEP (alpha, labels or a file) on RECIPE, with no server
+	$(BIN)/cuebridge sweep $(SWEEP) --local --recipe $(RECIPE) $(ARGS)
+
+sweep-wandb: $(INSTALLED) ## Create that sweep on W&B's server, and start an agent
+	$(BIN)/cuebridge sweep $(SWEEP) --recipe $(RECIPE) $(ARGS)
 
 cues fusion: $(INSTALLED) ## Run RECIPE's cue study, or the late fusion of its experts
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)

@@ -4,6 +4,7 @@ from .csv_log import CSVLog
 from .final_checkpoint import FinalCheckpoint, Keep
 from .panels import SamplePanels
 from .progress import Progress
+from .rating_file import RatingFile
 from .resume import ResumeCheckpoint
 from .score_file import ScoreFile
 
@@ -12,6 +13,7 @@ __all__ = [
     "FinalCheckpoint",
     "Keep",
     "Progress",
+    "RatingFile",
     "ResumeCheckpoint",
     "SamplePanels",
     "ScoreFile",

@@ -9,6 +9,7 @@ from ..core.errors import UserError, explaining_errors
 
 _COMMANDS = {
     "run": ("run", "run a recipe's stages, reusing what is finished"),
+    "sweep": ("sweep", "run a W&B sweep file, with W&B's server or without"),
     "fit": ("lightning", "train from a stage's config.yaml with LightningCLI"),
     "validate": ("lightning", "score a stage on its validation split"),
     "test": ("lightning", "score a stage on its test split"),

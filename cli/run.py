@@ -1,17 +1,30 @@
 """`cuebridge run`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .options import RUNS, add_allow_class, add_cache_dir, user_path
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from ..stages.runner.run import Run
 
 _WAITING_FOR_LABELS = 3
 
 
 def main(command: str, arguments: list[str]) -> None:
+    _run(*parse(arguments))
+
+
+def parse(arguments: list[str]) -> tuple[Namespace, list[str]]:
+    """The options, and the overrides."""
     parser = _parser()
-    known, overrides = _split(arguments, parser)
-    _run(parser.parse_intermixed_args(known), overrides)
+    known, overrides = split_arguments(arguments, parser)
+    return parser.parse_intermixed_args(known), overrides
 
 
 def _parser() -> ArgumentParser:
@@ -35,11 +48,12 @@ def _parser() -> ArgumentParser:
     add_cache_dir(parser)
     add("--config", metavar="FILE", type=Path, action="append", default=[], help="YAML overrides")
     add("--dry-run", action="store_true", help="check everything and print the plan")
+    add("--wandb", action="store_true", help="log every stage to Weights & Biases")
     add_allow_class(parser)
     return parser
 
 
-def _split(arguments: list[str], parser: ArgumentParser) -> tuple[list[str], list[str]]:
+def split_arguments(arguments: list[str], parser: ArgumentParser) -> tuple[list[str], list[str]]:
     """Take out each unknown option and its value, which argparse would read as a stage."""
     known, overrides, words = [], [], iter(arguments)
     for word in words:
@@ -51,14 +65,15 @@ def _split(arguments: list[str], parser: ArgumentParser) -> tuple[list[str], lis
     return known, overrides
 
 
-def _run(options: Namespace, overrides: list[str]) -> None:
+def make_console() -> "Console":
     from rich.console import Console
 
+    return Console(highlight=False, markup=False)
+
+
+def checked(options: Namespace, overrides: list[str]) -> "Run":
     from ..networks.base import allow_classes
-    from ..reports.summary import outlier_table, summary_table
     from ..stages.process import quieten_lightning
-    from ..stages.runner.contract import WaitingForLabels
-    from ..stages.runner.plan import data_table, plan_table
     from ..stages.runner.recipe import Recipe
     from ..stages.runner.run import Run
     from ..stages.runner.settings import parse_overrides
@@ -66,7 +81,6 @@ def _run(options: Namespace, overrides: list[str]) -> None:
 
     quieten_lightning()
     allow_classes(options.allow_class)
-    console = Console(highlight=False, markup=False)
     recipe = Recipe.load(
         options.recipe,
         options.config,
@@ -75,22 +89,41 @@ def _run(options: Namespace, overrides: list[str]) -> None:
         options.cache_dir,
     )
     store = Store(options.store.absolute(), recipe.cache_dir)
+    return Run(recipe, options.stages, store, options.out, RUNS)
+
+
+def _run(options: Namespace, overrides: list[str]) -> None:
+    from ..reports.summary import outlier_table, summary_table
+    from ..stages.runner.plan import data_table, plan_table
+
+    console = make_console()
     with console.status("Checking settings and data"):
-        run = Run(recipe, options.stages, store, options.out, RUNS)
-    if recipe.layouts:
-        console.print(data_table(recipe))
-    console.print(plan_table(run.plan, store))
+        run = checked(options, overrides)
+    if run.recipe.layouts:
+        console.print(data_table(run.recipe))
+    console.print(plan_table(run.plan, run.store))
     if options.dry_run:
         return
 
     folder = run.open_folder()
     console.out(f"Writing to {folder.path}")
+    with waiting_for_labels(console):
+        run.execute(folder, console.out, wandb=options.wandb)
+    console.print(summary_table(folder.stages, set(run.recipe.layouts) - {"source"}))
+    if outliers := outlier_table(folder.stages):
+        console.print(outliers)
+    for entry in folder.stages.values():
+        for finding in entry.get("findings", []):
+            console.out(finding)
+    console.out(f"Checkpoints, logs and pictures are in {folder.path}")
+
+
+@contextmanager
+def waiting_for_labels(console: "Console") -> Iterator[None]:
+    from ..stages.runner.contract import WaitingForLabels
+
     try:
-        run.execute(folder, console.out)
+        yield
     except WaitingForLabels as wait:
         console.out(f"Waiting for labels. {wait}")
         raise SystemExit(_WAITING_FOR_LABELS) from None
-    console.print(summary_table(folder.stages, set(recipe.layouts) - {"source"}))
-    if outliers := outlier_table(folder.stages):
-        console.print(outliers)
-    console.out(f"Checkpoints, logs and pictures are in {folder.path}")

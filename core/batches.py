@@ -30,6 +30,14 @@ class ScoringBatch(NamedTuple):
     """Otherwise its labels tell only inliers from outliers."""
 
 
+class PoolBatch(NamedTuple):
+    """One whole training image at the working resolution, without its label."""
+
+    images: Tensor
+    position: int
+    """Its place in the training split."""
+
+
 class TrainingData(Protocol):
     """What a LightningModule may ask of its DataModule."""
 

@@ -37,3 +37,11 @@ def link_or_copy(source: Path, destination: Path) -> None:
 def fresh_name() -> str:
     """A folder name that sorts by time and that no other process picks."""
     return f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:6]}"
+
+
+def fresh_folder(parent: Path) -> Path:
+    """The path of a new folder in `parent`, to which `latest` then points."""
+    path = parent / fresh_name()
+    with atomic_path(parent / "latest") as link:
+        link.symlink_to(path.name)
+    return path

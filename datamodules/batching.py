@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.batches import Examples, ScoringBatch, TrainingBatch
+from ..core.batches import Examples, PoolBatch, ScoringBatch, TrainingBatch
 from .dataset import Dataset
 from .formats import Sample
 
@@ -91,6 +91,20 @@ class ScoringBatches(torch.utils.data.Dataset[ScoringBatch]):
             label = torch.full_like(label, self.dataset.labels.ignore)
         name = f"{self.dataset.name}/{self.split}"
         return ScoringBatch(image[None], label[None], name, self.dataset.has_classes)
+
+
+class PoolBatches(torch.utils.data.Dataset[PoolBatch]):
+    """One rank's part of the images to rate. A rank that runs out repeats one."""
+
+    def __init__(self, samples: Samples, rank: int = 0, ranks: int = 1) -> None:
+        self.samples, self.rank, self.ranks = samples, rank, ranks
+
+    def __len__(self) -> int:
+        return -(-len(self.samples) // self.ranks)
+
+    def __getitem__(self, index: int) -> PoolBatch:
+        position = (index * self.ranks + self.rank) % len(self.samples)
+        return PoolBatch(self.samples[position][0][None] / 255, position)
 
 
 @lru_cache(maxsize=8)

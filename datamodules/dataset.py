@@ -165,7 +165,7 @@ class Dataset:
         renamed = {name: self.layout.rename.get(name, name) for name in own}
         absent = [name for name in wanted if name not in renamed.values()]
         require(
-            may_lack_classes or not absent,
+            may_lack_classes or not own or not absent,
             f"{where} ({self.folder}) has no class {abridge(absent)}. Map one of its own "
             f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
         )

@@ -12,12 +12,12 @@ from lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from ..core.batches import ScoringBatch, TrainingBatch
+from ..core.batches import PoolBatch, ScoringBatch, TrainingBatch
 from ..core.errors import abridge, require, suggest
 from ..core.labels import LabelSpace
 from ..core.signals import outlast_stop_signals
 from .augmentation import Augmentation
-from .batching import RemainingBatches, Samples, ScoringBatches, TrainingBatches
+from .batching import PoolBatches, RemainingBatches, Samples, ScoringBatches, TrainingBatches
 from .dataset import Dataset
 from .decoded import DecodedSamples
 from .formats import Format, Sample
@@ -166,6 +166,17 @@ class StreamsDataModule(LightningDataModule):
 
     def test_dataloader(self) -> list[DataLoader[ScoringBatch]]:
         return self._scoring_loaders(self.test_on)
+
+    def predict_dataloader(self) -> DataLoader[PoolBatch]:
+        assert self.trainer is not None
+        return self._loader(
+            PoolBatches(self.pool, self.trainer.global_rank, self.trainer.world_size)
+        )
+
+    @cached_property
+    def pool(self) -> DecodedSamples:
+        """All training images of the domain, without their labels."""
+        return DecodedSamples(self.domain, self._select(Stream(self.domain.name, labels=False)))
 
     def _crop(
         self, samples: Samples, index: int, rng: np.random.Generator

@@ -7,7 +7,9 @@ from .fusion import FusionModule
 from .influence import InfluenceModule
 from .ladder import LadderModule
 from .outlier import OutlierModule
+from .query import QueryModule
 from .scoring import ScoringModule
+from .strategies import Diverse, Entropy, LeastConfidence, Margin, Pool, Random, Strategy
 from .supervised import SupervisedModule
 from .task_aware import TaskAwareModule
 from .training import TrainingModule
@@ -15,12 +17,20 @@ from .training import TrainingModule
 __all__ = [
     "ColourModule",
     "CycleGANModule",
+    "Diverse",
     "EdgeModule",
+    "Entropy",
     "FusionModule",
     "InfluenceModule",
     "LadderModule",
+    "LeastConfidence",
+    "Margin",
     "OutlierModule",
+    "Pool",
+    "QueryModule",
+    "Random",
     "ScoringModule",
+    "Strategy",
     "SupervisedModule",
     "TaskAwareModule",
     "TrainingModule",

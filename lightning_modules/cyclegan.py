@@ -14,6 +14,7 @@ from ..networks import CycleGAN, Network, Pipeline
 from ..networks.pipeline import to_signed
 from .fake_pool import FakePool
 from .losses import discriminator_loss, least_squares
+from .ranks import global_batch_norm
 from .training import TrainingModule
 
 
@@ -23,7 +24,8 @@ class Translations(NamedTuple):
     source: Tensor
     target: Tensor
     fake_source: Tensor
-    fake_target: Tensor
+    fake_target: Tensor | None
+    """There is none without a cycle term."""
 
 
 class CycleGANModule(TrainingModule):
@@ -38,7 +40,8 @@ class CycleGANModule(TrainingModule):
         labels: The expert's classes.
         geometry: The target images' working resolution.
         learning_rate: Adam's rate for the first half of the run. It then falls linearly to 0.
-        cycle_weight: Weight of the L1 distance between an image and its round trip.
+        cycle_weight: Weight of the L1 distance between an image and its round trip. At 0 nothing
+            ties the S→R half to the prediction, so that half is neither run nor trained.
         identity_weight: Weight of the L1 change that a generator makes to an image that is already
             in its output domain, as a share of `cycle_weight`.
         pool_size: Number of earlier fakes kept for each discriminator.
@@ -66,10 +69,13 @@ class CycleGANModule(TrainingModule):
         self.cyclegan = cyclegan
         self.cycle_weight, self.identity_weight = cycle_weight, identity_weight
         self.pools = {"source": FakePool(pool_size), "target": FakePool(pool_size)}
+        for network in (cyclegan.to_target, cyclegan.target_discriminator):
+            network.requires_grad_(cycle_weight > 0)
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
-        images = self.translate(batch)
-        generators = self.generator_loss(images, batch["target"].labels)
+        with global_batch_norm():
+            images = self.translate(batch)
+            generators = self.generator_loss(images, batch["target"].labels)
         discriminators = self.discriminator_loss(images)
         self.log_losses(loss=generators, discriminators=discriminators)
         return generators + discriminators
@@ -77,13 +83,18 @@ class CycleGANModule(TrainingModule):
     def translate(self, batch: TrainingBatch) -> Translations:
         gan = self.cyclegan
         source, target = to_signed(batch["source"].images), to_signed(batch["target"].images)
-        return Translations(source, target, gan.to_source(target), gan.to_target(source))
+        fake_source = gan.to_source(target)
+        fake_target = gan.to_target(source) if self.cycle_weight else None
+        return Translations(source, target, fake_source, fake_target)
 
     def generator_loss(self, images: Translations, target_labels: Tensor) -> Tensor:
         gan = self.cyclegan
         source, target, fake_source, fake_target = images
 
         to_source = self.to_source_loss(fake_source, target_labels)
+        if fake_target is None:
+            self.log_losses(to_source=to_source)
+            return to_source
         to_target = least_squares(_held_fixed(gan.target_discriminator, fake_target), 1)
         cycle = F.l1_loss(gan.to_target(fake_source), target)
         cycle = cycle + F.l1_loss(gan.to_source(fake_target), source)
@@ -100,13 +111,13 @@ class CycleGANModule(TrainingModule):
         return least_squares(_held_fixed(self.cyclegan.source_discriminator, fake_source), 1)
 
     def discriminator_loss(self, images: Translations) -> Tensor:
-        in_source, in_target = (
-            self.cyclegan.source_discriminator,
-            self.cyclegan.target_discriminator,
-        )
+        in_source = self.cyclegan.source_discriminator
         fake_source = self.pools["source"].exchange(images.fake_source, self.rng)
-        fake_target = self.pools["target"].exchange(images.fake_target, self.rng)
         loss = discriminator_loss(in_source(images.source), in_source(fake_source))
+        if images.fake_target is None:
+            return loss
+        in_target = self.cyclegan.target_discriminator
+        fake_target = self.pools["target"].exchange(images.fake_target, self.rng)
         return loss + discriminator_loss(in_target(images.target), in_target(fake_target))
 
     def decay(self, progress: float) -> float:

@@ -30,6 +30,14 @@ def join_shards(shard: Tensor) -> Tensor:
     return torch.cat(shards)
 
 
+def gather_objects(own: Any) -> list[Any]:
+    """Each rank's object, in the order of the ranks."""
+    gathered = [own] * rank_count()
+    if rank_count() > 1:
+        dist.all_gather_object(gathered, own)
+    return gathered
+
+
 def own_shard(batch: Tensor) -> Tensor:
     return batch.chunk(rank_count())[dist.get_rank()] if rank_count() > 1 else batch
 

@@ -1,6 +1,7 @@
 """The ResNet generator of Zhu et al., "Unpaired Image-to-Image Translation using
 Cycle-Consistent Adversarial Networks" (2017)."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import torch
@@ -12,6 +13,9 @@ from .base import Rebuildable
 from .layers import initialise_gan, instance_norm
 
 Upsampling = Literal["transposed", "resize"]
+Norm = Callable[[int], nn.Module]
+
+_NORMS: dict[str, Norm] = {"instance": instance_norm, "batch": nn.BatchNorm2d}
 
 
 class Generator(Rebuildable):
@@ -22,23 +26,30 @@ class Generator(Rebuildable):
         blocks: Number of residual blocks.
         upsampling: The paper's transposed convolution, or a resize and a convolution, which
             leaves no checkerboard.
+        norm: The paper's instance norm, or batch norm, which keeps an image's overall colour
+            and contrast.
     """
 
     min_size = 8
 
     def __init__(
-        self, width: int = 64, blocks: int = 9, upsampling: Upsampling = "transposed"
+        self,
+        width: int = 64,
+        blocks: int = 9,
+        upsampling: Upsampling = "transposed",
+        norm: Literal["instance", "batch"] = "instance",
     ) -> None:
         super().__init__()
         require(width >= 1, f"The generator's width must be at least 1, but is {width}.")
         require(blocks >= 0, f"The generator's blocks must be 0 or more, but are {blocks}.")
+        make_norm = _NORMS[norm]
         self.layers = nn.Sequential(
-            _activated(_reflecting_conv(3, width, 7), width),
-            _halve(width),
-            _halve(2 * width),
-            *(ResidualBlock(4 * width) for _ in range(blocks)),
-            _double(4 * width, upsampling),
-            _double(2 * width, upsampling),
+            _activated(_reflecting_conv(3, width, 7), make_norm(width)),
+            _halve(width, make_norm),
+            _halve(2 * width, make_norm),
+            *(ResidualBlock(4 * width, make_norm) for _ in range(blocks)),
+            _double(4 * width, upsampling, make_norm),
+            _double(2 * width, upsampling, make_norm),
             _reflecting_conv(width, 3, 7, bias=True),
             nn.Tanh(),
         )
@@ -56,28 +67,28 @@ class Generator(Rebuildable):
 
 
 class ResidualBlock(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, norm: Norm) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _activated(_reflecting_conv(channels, channels, 3), channels),
+            _activated(_reflecting_conv(channels, channels, 3), norm(channels)),
             _reflecting_conv(channels, channels, 3),
-            instance_norm(channels),
+            norm(channels),
         )
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.layers(features)
 
 
-def _halve(channels: int) -> nn.Module:
-    return _activated(nn.Conv2d(channels, 2 * channels, 3, 2, 1, bias=False), 2 * channels)
+def _halve(channels: int, norm: Norm) -> nn.Module:
+    return _activated(nn.Conv2d(channels, 2 * channels, 3, 2, 1, bias=False), norm(2 * channels))
 
 
-def _double(channels: int, upsampling: Upsampling) -> nn.Module:
+def _double(channels: int, upsampling: Upsampling, norm: Norm) -> nn.Module:
     half = channels // 2
     if upsampling == "transposed":
-        return _activated(nn.ConvTranspose2d(channels, half, 3, 2, 1, 1, bias=False), half)
+        return _activated(nn.ConvTranspose2d(channels, half, 3, 2, 1, 1, bias=False), norm(half))
     return _activated(
-        nn.Sequential(nn.Upsample(scale_factor=2), _reflecting_conv(channels, half, 3)), half
+        nn.Sequential(nn.Upsample(scale_factor=2), _reflecting_conv(channels, half, 3)), norm(half)
     )
 
 
@@ -87,6 +98,6 @@ def _reflecting_conv(inputs: int, outputs: int, kernel: int, bias: bool = False)
     )
 
 
-def _activated(convolution: nn.Module, channels: int) -> nn.Module:
+def _activated(convolution: nn.Module, norm: nn.Module) -> nn.Module:
     # The norm subtracts any bias again, so these convolutions have none.
-    return nn.Sequential(convolution, instance_norm(channels), nn.ReLU(inplace=True))
+    return nn.Sequential(convolution, norm, nn.ReLU(inplace=True))

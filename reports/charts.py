@@ -14,6 +14,7 @@ from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 from ..core.files import atomic_path
+from .tables import spread
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#e69f00", "#009e73", "#9a5fb0", "#8c8c8c"
 _RED = "#d55e00"
@@ -53,6 +54,19 @@ def bars(
     axes.margins(x=0.2)
     if len(series) > 1:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(series))
+
+
+def curves(axes: Axes, series: Mapping[str, Mapping[Any, Sequence[float]]]) -> None:
+    """A line for each series, through the mean of its scores at each place, in percent. A band
+    shows their sample deviation."""
+    for label, by_place in series.items():
+        places = list(by_place)
+        mean, deviation = 100 * np.array([spread(scores) for scores in by_place.values()]).T
+        (line,) = axes.plot(places, mean, "o-", label=label, markersize=4)
+        axes.fill_between(
+            places, mean - deviation, mean + deviation, color=line.get_color(), alpha=0.1, lw=0
+        )
+    axes.grid(alpha=0.2)
 
 
 def heat_map(

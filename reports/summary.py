@@ -10,7 +10,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-_HEADLINES = {"miou": "mIoU", "accuracy": "accuracy"}
+HEADLINES = {"miou": "mIoU", "accuracy": "accuracy"}
 _OUTLIER_METRICS = {
     "ap": "AP",
     "fpr95": "FPR95",
@@ -26,7 +26,7 @@ def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table
     `stages` is that entry of a `results.json`.
     """
     keys = dict.fromkeys(key for entry in stages.values() for key in entry["metrics"])
-    metric = next((m for m in _HEADLINES if any(key.endswith(f"/{m}") for key in keys)), "miou")
+    metric = next((m for m in HEADLINES if any(key.endswith(f"/{m}") for key in keys)), "miou")
     shown = [
         key for key in keys if key.split("/")[2:] == [metric] and key.split("/")[0] in datasets
     ]
@@ -36,7 +36,7 @@ def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table
         table.caption = "No scores: the target has no labelled val or test split."
     for key in shown:
         heading = key.rpartition("/")[0].removeprefix("target/")
-        table.add_column(Text(f"{heading}\n{_HEADLINES[metric]}"), justify="right", no_wrap=True)
+        table.add_column(Text(f"{heading}\n{HEADLINES[metric]}"), justify="right", no_wrap=True)
     table.add_column("time", justify="right", no_wrap=True)
     table.columns[0].no_wrap = True
 

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,11 @@ def percent(table: Table, name: str) -> list[float]:
 
 def percent_grid(table: Table, names: Sequence[str]) -> list[list[float]]:
     return [[100 * row[name] for name in names] for row in table]
+
+
+def spread(values: Sequence[float]) -> tuple[float, float]:
+    """The mean and the sample deviation, which a single value lacks."""
+    return statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else math.nan
 
 
 def write_csv(table: Table, path: Path) -> None:

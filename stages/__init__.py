@@ -1,5 +1,6 @@
 """One definition per stage of the method, and the runner that chains them."""
 
+from .active import ActiveStage
 from .baseline import BaselineStage
 from .cues import (
     ComparisonStage,
@@ -18,6 +19,7 @@ from .task_aware import TaskAwareStage
 from .training import TrainingStage
 
 __all__ = [
+    "ActiveStage",
     "BaselineStage",
     "ComparisonStage",
     "CueStudyStage",

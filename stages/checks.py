@@ -39,6 +39,8 @@ def check_settings(command: str, settings: Any, data: StreamsDataModule) -> None
         str(trainer.precision) in _PRECISIONS,
         f"trainer.precision is {trainer.precision}. Choose from: 32-true, bf16-mixed, 16-mixed.",
     )
+    if command == "predict":
+        return
     if command != "fit":
         splits = data.validate_on if command == "validate" else data.test_on
         require(bool(data.scored(splits)), f"There are no labels to {command} on in {splits}.")

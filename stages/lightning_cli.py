@@ -14,6 +14,7 @@ from ..callbacks import (
     FinalCheckpoint,
     Keep,
     Progress,
+    RatingFile,
     ResumeCheckpoint,
     SamplePanels,
     ScoreFile,
@@ -28,6 +29,7 @@ from .process import cluster_environment, keep_freed_memory, quieten_lightning, 
 from .runner.settings import explaining_settings
 
 CONFIG, MODEL, RESUME, SCORES = "config.yaml", "model.ckpt", "resume.ckpt", "scores.json"
+RATINGS = "ratings.safetensors"
 
 TRAINER_DEFAULTS: dict[str, Any] = {
     "devices": 1,
@@ -41,7 +43,7 @@ TRAINER_DEFAULTS: dict[str, Any] = {
 
 
 class StageCLI(LightningCLI):
-    """Runs `fit`, `validate` or `test`, and writes everything into one folder.
+    """Runs `fit`, `validate`, `test` or `predict`, and writes everything into one folder.
 
     Args:
         args: The command line.
@@ -71,8 +73,7 @@ class StageCLI(LightningCLI):
 
     @staticmethod
     def subcommands() -> dict[str, set[str]]:
-        available = LightningCLI.subcommands()
-        return {name: available[name] | {"weights_only"} for name in ("fit", "validate", "test")}
+        return {name: own | {"weights_only"} for name, own in LightningCLI.subcommands().items()}
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add_stage_arguments(parser)
@@ -95,17 +96,7 @@ class StageCLI(LightningCLI):
         parent = Path(trainer.default_root_dir or f"runs/{command}")
         self.folder = self._given_folder or parent / fresh_name()
 
-        data = self.datamodule
-        scored = data.scored(data.test_on if command == "test" else data.validate_on)
-        callbacks: list[Callback] = []
-        if self.model.false_alarms is None:  # or else the threshold to draw by is yet to be found
-            callbacks.append(SamplePanels(self.folder, data.domain, scored))
-        if command == "fit":
-            judge = data.validate_on[0] if settings.keep == "best" else None
-            callbacks.append(FinalCheckpoint(self.folder / MODEL, judge))
-            callbacks.append(ResumeCheckpoint(self.folder / RESUME, settings.resume_seconds))
-        else:
-            callbacks.append(ScoreFile(self.folder / SCORES))
+        callbacks = self._writers(command, settings)
         if trainer.enable_progress_bar is not False:
             callbacks.append(Progress(self._title))
         loggers = [CSVLog(self.folder)] if command == "fit" else []
@@ -148,6 +139,27 @@ class StageCLI(LightningCLI):
             self.datamodule.check_scored(self.datamodule.test_on)
         self._announce_folder()
         self.trainer.test(**kwargs)
+
+    def predict(self, **kwargs: Any) -> None:
+        self.trainer.predict(self.model, datamodule=self.datamodule, return_predictions=False)
+
+    def _writers(self, command: str, settings: Any) -> list[Callback]:
+        """The callbacks that write the command's files."""
+        if command == "predict":
+            return [RatingFile(self.folder / RATINGS)]
+        data = self.datamodule
+        scored = data.scored(data.test_on if command == "test" else data.validate_on)
+        writers: list[Callback] = []
+        if self.model.false_alarms is None:  # or else the threshold to draw by is yet to be found
+            writers.append(SamplePanels(self.folder, data.domain, scored))
+        if command != "fit":
+            return [*writers, ScoreFile(self.folder / SCORES)]
+        judge = data.validate_on[0] if settings.keep == "best" else None
+        return [
+            *writers,
+            FinalCheckpoint(self.folder / MODEL, judge),
+            ResumeCheckpoint(self.folder / RESUME, settings.resume_seconds),
+        ]
 
     def _load_weights(self, ckpt_path: str | None) -> None:
         """Without `--ckpt_path`, plain LightningCLI would score the weights before training."""

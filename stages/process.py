@@ -22,6 +22,7 @@ _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*is smaller than the logging interval",
     ".*it is recommended to use `Trainer.devices=1",
     ".*LeafSpec",
+    "predict returned None",
     "Total length of `list` across ranks is zero",
 )
 

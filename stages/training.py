@@ -111,7 +111,7 @@ class TrainingStage(Stage):
             "test_on": [f"{self.domain}/test"],
         } | (data or {})
         trained_on = [stream.dataset for stream in streams.values()]
-        data = self._data_settings(work, trained_on + _datasets_of(data["validate_on"])) | data
+        data = self.data_settings(work, trained_on + _datasets_of(data["validate_on"])) | data
         geometry = instantiate(Format, data["datasets"][self.domain], self.domain).geometry
         model = model | {"labels": data["labels"], "geometry": asdict(geometry)}
         config = {
@@ -133,7 +133,7 @@ class TrainingStage(Stage):
         self, work: Work, checkpoint: File, splits: list[str], **model: Any
     ) -> File | None:
         datasets = _datasets_of(splits)
-        data = self._data_settings(work, datasets) | {
+        data = self.data_settings(work, datasets) | {
             "domain": "target" if "target" in datasets else self.domain,
             "test_on": splits,
             "workers": self.data.get("workers"),
@@ -144,14 +144,19 @@ class TrainingStage(Stage):
         model |= {"class_path": self.scorer, "pipeline": pipeline, "subsets": subsets}
         job = Score(
             {
-                "trainer": {key: self.trainer[key] for key in PLACEMENT if key in self.trainer},
+                "trainer": self.placement,
                 "model": model,
                 "data": data,
             }
         )
         return work.do(job) / SCORES if job.data.scored(job.data.test_on) else None
 
-    def _data_settings(self, work: Work, datasets: list[str]) -> Settings:
+    @property
+    def placement(self) -> Settings:
+        """The Trainer's settings for a job that uses this stage's devices but does not train."""
+        return {key: self.trainer[key] for key in PLACEMENT if key in self.trainer}
+
+    def data_settings(self, work: Work, datasets: list[str]) -> Settings:
         recipe, own = work.recipe, self.own_datasets(work)
         return {
             "class_path": "StreamsDataModule",

@@ -10,7 +10,9 @@ from .class_folders import ClassFolders
 from .derived import Borders, Redrawn
 from .id_masks import IdMasks, StoredMasks
 from .idda import IDDA
+from .sketchy import Sketchy
 from .street_world import StreetWorld, WorldUnknowns
+from .supplied import SuppliedClasses, SuppliedMasks
 from .vistas import Vistas
 from .wilddash import WildDash
 
@@ -32,8 +34,11 @@ __all__ = [
     "RoadAnomaly",
     "Sample",
     "SegmentMeIfYouCan",
+    "Sketchy",
     "StoredMasks",
     "StreetWorld",
+    "SuppliedClasses",
+    "SuppliedMasks",
     "Vistas",
     "WildDash",
     "WorldUnknowns",

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .base import SPLITS, Format, Sample
-from .files import images_by_stem
+from .files import images_by_stem, subfolders
 
 
 class ClassFolders(Format):
@@ -12,16 +12,12 @@ class ClassFolders(Format):
     task = "classification"
 
     def class_names(self, folder: Path) -> list[str]:
-        return sorted({path.name for split in SPLITS for path in _subfolders(folder / split)})
+        return sorted({path.name for split in SPLITS for path in subfolders(folder / split)})
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         unlabelled = [Sample(name, path) for name, path in images_by_stem(folder / split).items()]
         return unlabelled + [
             Sample(f"{class_folder.name}/{name}", image, class_folder.name)
-            for class_folder in _subfolders(folder / split)
+            for class_folder in subfolders(folder / split)
             for name, image in images_by_stem(class_folder).items()
         ]
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("[!.]*") if path.is_dir())

@@ -41,6 +41,10 @@ def images_within(folder: Path) -> list[Path]:
     return images
 
 
+def subfolders(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.is_dir())
+
+
 def read_image(path: Path) -> Tensor:
     """`(3, H, W)` RGB bytes."""
     image = _decode(path)

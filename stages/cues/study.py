@@ -9,7 +9,7 @@ from ...core.cues import CUES, Cue, cues_named
 from ...core.errors import require
 from ..report_job import ReportJob
 from ..runner.contract import File, Product, Stage, Work
-from ..runner.settings import SettingError, Settings
+from ..runner.settings import SettingError, Settings, check_seeds
 from .expert import CueExpertStage
 from .gallery import DrawGallery
 from .target import analysed_split
@@ -72,11 +72,8 @@ class CueStudyStage(Stage):
         edges: str = "edge_maps",
         textureless: dict[str, Any] | None = None,
     ) -> None:
-        require(cues != [] and seeds != [], "A study needs at least one cue and one seed.")
-        require(
-            seeds is None or len({seed for seed in seeds if 0 <= seed < 2**32}) == len(seeds),
-            f"seeds is {seeds}. Give different numbers from 0 to 4294967295.",
-        )
+        require(cues != [], "A study needs at least one cue.")
+        check_seeds(seeds)
         possible = [name for name in CUES if name != "SRMV" or textureless]
         self.cues, self._seeds = cues_named(cues or possible, "cues"), seeds
         self.model, self.colour, self.textureless = model or {}, colour or {}, textureless

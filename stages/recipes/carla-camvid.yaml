@@ -69,5 +69,12 @@ baseline_oracle:
   kind: oracle
   trainer: {max_steps: 3000}
 
+active:
+  class_path: ActiveStage
+  query: 6
+  episodes: 3
+  balanced: true
+  length: 0.1
+
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

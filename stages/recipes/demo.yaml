@@ -44,6 +44,13 @@ baseline_scratch: &baseline
 baseline_finetune: {<<: *baseline, kind: finetune}
 baseline_oracle: {<<: *baseline, kind: oracle}
 
+active:
+  class_path: ActiveStage
+  strategies: [random, diverse]
+  query: 4
+  episodes: 2
+  length: 0.25
+
 eed: {class_path: DiffusionStage, steps: 512}
 texture:
   class_path: TextureStage

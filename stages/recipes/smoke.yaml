@@ -34,6 +34,8 @@ baseline_scratch: {class_path: BaselineStage, kind: scratch}
 baseline_finetune: {class_path: BaselineStage, kind: finetune}
 baseline_oracle: {class_path: BaselineStage, kind: oracle}
 
+active: {class_path: ActiveStage, query: 2, episodes: 2, length: 0.5}
+
 eed: {class_path: DiffusionStage, steps: 16}
 texture: {class_path: TextureStage, mosaics: {cells: 6, min_area: 4}}
 hed:

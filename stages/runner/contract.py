@@ -8,7 +8,8 @@ rehearsed, and then in earnest. So `build` leaves all heavy work to jobs.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -75,6 +76,8 @@ class Product:
     """The whole record of the scoring that gave the metrics."""
     reader: dict[str, Any] | None = None
     """An entry for a DataModule's `datasets` that reads the dataset."""
+    findings: Sequence[str] = ()
+    """Sentences to print below the closing table."""
 
     def known_scores(self) -> File:
         assert self.scores is not None, "the stage had labels to be scored on"
@@ -122,6 +125,13 @@ class Work(Protocol):
 
     @property
     def recipe(self) -> "Recipe": ...
+
+    @property
+    def in_earnest(self) -> bool:
+        """False while the runner only looks ahead, when nothing of the user's may change."""
+
+    def under(self, recipe: "Recipe") -> AbstractContextManager[None]:
+        """Within this block, work to a variant of the recipe. `need` keeps to the original."""
 
     def need(self, stage: str) -> Product:
         """The product of another stage of the recipe, or of a member such as `cues/O/seed0`."""

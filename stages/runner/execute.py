@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
-from ...core.errors import abridge, warn
+from ...core.errors import abridge
 from ...core.files import write_text
 from .contract import Job, Output
 from .launch import JobError, launch
@@ -15,12 +16,33 @@ from .store import Store
 from .walk import Step, Visit, Walk
 
 
+class Tracker:
+    """Is told how a run goes. This one tells nobody."""
+
+    def following(self, stage: str, attempt: Path) -> AbstractContextManager[None]:
+        """Within this block, one of the stage's jobs writes to `attempt`."""
+        return nullcontext()
+
+    def recorded(self, visit: Visit) -> None:
+        """The stage's files and scores are now in the run folder."""
+
+    def close(self, objective: float | None, *, failed: bool) -> None:
+        """The run has ended."""
+
+
 class Execution(Walk):
+    in_earnest = True
+
     def __init__(
-        self, recipe: Recipe, store: Store, folder: RunFolder, say: Callable[[str], None]
+        self,
+        recipe: Recipe,
+        store: Store,
+        folder: RunFolder,
+        say: Callable[[str], None],
+        tracker: Tracker,
     ) -> None:
         super().__init__(recipe, store)
-        self.folder, self.say = folder, say
+        self.folder, self.say, self.tracker = folder, say, tracker
 
     def make(self, job: Job, key: str | None) -> Step:
         assert key is not None, "everything upstream has run"
@@ -33,9 +55,7 @@ class Execution(Walk):
     def leave(self, visit: Visit) -> None:
         if visit.finished or visit.waiting:
             self.folder.record(visit)
-
-    def warn(self, message: str) -> None:
-        warn(f"{self.current.name}: {message}")
+            self.tracker.recorded(visit)
 
     def _run(self, job: Job, key: str, lock: int) -> Output:
         name, started = self.current.name, time.monotonic()
@@ -44,7 +64,8 @@ class Execution(Walk):
             write_text(attempt / file, text)
         self.folder.watch(name, attempt)
         try:
-            job.run(attempt, partial(launch, folder=attempt, title=name, lock=lock))
+            with self.tracker.following(name, attempt):
+                job.run(attempt, partial(launch, folder=attempt, title=name, lock=lock))
             _require_outputs(job, attempt)
         except JobError as error:
             # Without working locks, another runner may have taken over the attempt and finished.

@@ -44,7 +44,7 @@ def survey(recipe: Recipe, store: Store, names: Iterable[str]) -> list[Visit]:
 def plan_table(visits: Iterable[Visit], store: Store) -> Table:
     table = Table("stage", "needs", "plan", box=box.SIMPLE_HEAD, pad_edge=False)
     for visit in visits:
-        actions = [] if not visit.reused or not visit.steps else ["reuse"]
+        actions = ["reuse"] if visit.reused and visit.steps and visit.product else []
         for step in visit.steps:
             if not step.reused:
                 begun = step.key and not step.job.incidental and store.attempts(step.key)

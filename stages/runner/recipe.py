@@ -1,7 +1,8 @@
 """A recipe: datasets, classes and stages, after all overrides."""
 
+import copy
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from jsonargparse import ArgumentParser
 
 from ...core.errors import require, suggest
 from ...core.labels import LabelSpace, distinct_colour
-from ...core.text import read_yaml, to_yaml
+from ...core.text import read_yaml
 from ...datamodules.dataset import Dataset
 from ...datamodules.formats import Format
 from ...datamodules.subsets import choose_labelled
@@ -91,6 +92,18 @@ class Recipe:
         layers = [*(_read_layer(file) for file in (path, *configs)), overrides]
         return cls(path.stem, layers, data_root.absolute(), cache.absolute())
 
+    def with_labels(self, labelled: list[str], seed: int, target: Settings | None) -> "Recipe":
+        """A variant with another labelled subset and seed, and perhaps another entry `target`."""
+        variant = copy.copy(self)
+        variant.general = replace(self.general, labelled=labelled, seed=seed)
+        variant.labels, variant.labelled = self.labels, labelled
+        if target is not None:
+            dataset = self.dataset("target", target)
+            variant.general.datasets = self.general.datasets | {"target": target}
+            variant.layouts = self.layouts | {"target": dataset.layout}
+            variant._datasets = self._datasets | {"target": dataset}
+        return variant
+
     def stage(self, name: str) -> Stage:
         known = [*self.stages, *self.general.groups]
         require(name in self.stages, f"{self.name} has no stage {name!r}. {suggest(name, known)}")
@@ -112,7 +125,9 @@ class Recipe:
         target = self.layouts["target"]
         folder = target.locate(self.data_root, self.cache_dir)
         names = self.general.classes or target.renamed_classes(folder)
-        require(bool(names), f"{folder} has no classes. {target.expectation}")
+        require(
+            bool(names), f"{folder} has no classes. Name them in `classes`. {target.expectation}"
+        )
         palette = [target.palette.get(name) or distinct_colour(i) for i, name in enumerate(names)]
         for subset, members in self.general.class_subsets.items():
             strangers = sorted(set(members) - set(names))
@@ -141,9 +156,9 @@ class Recipe:
             self._datasets[name] = self.dataset(name, self.entry(name))
         return self._datasets[name]
 
-    def as_yaml(self) -> str:
-        """A recipe file that gives this run with no override."""
-        return to_yaml(asdict(self.general) | self._stage_settings)
+    def settings(self) -> Settings:
+        """A recipe that gives this run with no override."""
+        return asdict(self.general) | self._stage_settings
 
 
 def _read_layer(path: Path) -> Settings:

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .execute import Execution
+from ...core.errors import require, suggest
+from ...core.files import fresh_folder
+from .contract import WaitingForLabels
+from .execute import Execution, Tracker
 from .plan import plan, survey
 from .recipe import Recipe
 from .run_folder import RunFolder
 from .store import Store
+from .sweep import OBJECTIVE
 
 
 class Run:
@@ -26,16 +30,57 @@ class Run:
         if self._out:
             self._out.require_free_for(self.plan + self._bystanders)
 
-    def open_folder(self) -> RunFolder:
-        folder = self._out or RunFolder.fresh(self._runs, self.recipe)
+    @property
+    def is_finished(self) -> bool:
+        """Whether the store already had everything."""
+        return all(visit.finished for visit in self.plan)
+
+    def open_folder(self, path: Path | None = None) -> RunFolder:
+        """`out` if there is one, or else this new path, or else a fresh folder under `runs`."""
+        folder = self._out or RunFolder(
+            path or fresh_folder(self._runs / self.recipe.name), self.recipe
+        )
         folder.open()
         return folder
 
-    def execute(self, folder: RunFolder, say: Callable[[str], None]) -> None:
+    def execute(self, folder: RunFolder, say: Callable[[str], None], *, wandb: bool) -> None:
         """Make the wanted stages. Others that the store already has are shown beside them."""
-        execution = Execution(self.recipe, self.store, folder, say)
-        for name in self.wanted:
-            execution.need(name)
+        tracker = self._wandb_tracker(folder) if wandb else Tracker()
+        execution = Execution(self.recipe, self.store, folder, say, tracker)
+        try:
+            for name in self.wanted:
+                execution.need(name)
+        except BaseException as error:
+            tracker.close(None, failed=not isinstance(error, WaitingForLabels))
+            raise
+        scores = folder.scores()
+        tracker.close(scores.get(self.score_name(OBJECTIVE)) if scores else None, failed=False)
         for visit in self._bystanders:
             if visit.finished and visit.steps:
                 folder.record(visit)
+
+    def score_name(self, metric: str) -> str:
+        """A sweep's metric as `<stage>/<dataset>/val/<metric>`."""
+        if metric != OBJECTIVE:
+            return metric
+        return f"{self.wanted[0]}/target/val/{self.recipe.labels.headline_metric}"
+
+    def score(self, folder: RunFolder, metric: str) -> float:
+        name, scores = self.score_name(metric), folder.scores()
+        require(name in scores, f"The trial has no score {name}. {suggest(name, scores)}")
+        return scores[name]
+
+    def require_score(self, metric: str) -> None:
+        """Refuse, before anything trains, a sweep that would have nothing to choose on."""
+        stage, dataset, *_ = self.score_name(metric).split("/")
+        planned = [visit.name for visit in self.plan]
+        require(stage in planned, f"The sweep's metric needs {stage}, which its trials do not run.")
+        require(
+            bool(self.recipe.dataset(dataset).labelled("val")),
+            f"A sweep chooses on validation, but datasets.{dataset} has no val labels. Add some.",
+        )
+
+    def _wandb_tracker(self, folder: RunFolder) -> Tracker:
+        from .tracking import WandbTracker
+
+        return WandbTracker(folder)

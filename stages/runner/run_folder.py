@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import UserError, require
-from ...core.files import atomic_path, fresh_name, link_or_copy, write_text
+from ...core.files import atomic_path, link_or_copy, write_text
+from ...core.text import to_yaml
 from .recipe import Recipe
 from .walk import Visit
 
@@ -27,27 +28,28 @@ class RunFolder:
                     f"{path} is in use for something else. Give --out a new or empty folder."
                 ) from error
 
-    @classmethod
-    def fresh(cls, runs: Path, recipe: Recipe) -> "RunFolder":
-        """A new folder under `runs/<recipe>/`, to which `latest` then points."""
-        path = runs / recipe.name / fresh_name()
-        with atomic_path(path.with_name("latest")) as link:
-            link.symlink_to(path.name)
-        return cls(path, recipe)
-
     def require_free_for(self, known: Iterable[Visit]) -> None:
         """A folder may be used again only by a run that would put the same results there."""
         keys = {visit.name: [step.key for step in visit.steps] for visit in known}
         for name, entry in self.stages.items():
             require(
-                keys.get(name, [])[: len(entry["keys"])] == entry["keys"],
+                "waiting" in entry or keys.get(name, [])[: len(entry["keys"])] == entry["keys"],
                 f"{self.path} holds a run whose {name} had other settings or data. "
                 "Give --out a new folder. What is unchanged will be reused.",
             )
 
     def open(self) -> None:
         self._write_results()
-        write_text(self.path / "recipe.yaml", self.recipe.as_yaml())
+        write_text(self.path / "recipe.yaml", to_yaml(self.recipe.settings()))
+
+    def scores(self) -> dict[str, float]:
+        """Every score of the recipe's own stages, as `<stage>/<dataset>/<split>/<metric>`."""
+        return {
+            f"{stage}/{key}": score
+            for stage, entry in self.stages.items()
+            if stage in self.recipe.stages
+            for key, score in entry["metrics"].items()
+        }
 
     def watch(self, stage: str, attempt: Path) -> None:
         """Show a running job's logs and pictures at `<stage>/running`."""
@@ -80,6 +82,8 @@ class RunFolder:
                 entry[kind] = f"{visit.name}/{file.path.name}"
                 if kind == "dataset" or file.path != files.get(file.path.name):
                     _link(file.path, self.path / entry[kind])
+        if product and product.findings:
+            entry["findings"] = list(product.findings)
         if visit.waiting:
             entry["waiting"] = visit.waiting
         self.stages[visit.name] = entry | {

@@ -8,7 +8,7 @@ from typing import Any
 
 from jsonargparse import ArgumentError
 
-from ...core.errors import UserError, suggest
+from ...core.errors import UserError, require, suggest
 from ...core.text import parse_yaml
 
 Settings = dict[str, Any]
@@ -40,7 +40,8 @@ def parse_overrides(arguments: Iterable[str]) -> Settings:
         key, equals, text = word.removeprefix("--").partition("=")
         if not word.startswith("--") or not (equals or (text := next(words, ""))):
             raise SettingError(f"Cannot read {word!r}. Write an override as --key.subkey=value.")
-        value = parse_yaml(text, f"The value of --{key}")
+        # A W&B agent writes null as Python does.
+        value: Any = None if text == "None" else parse_yaml(text, f"The value of --{key}")
         for part in reversed(key.split(".")):
             value = {part: value}
         overrides = merge(overrides, value)
@@ -52,6 +53,13 @@ def check_keys(keys: Iterable[Any], known: Iterable[str], where: str) -> None:
         if key not in known:
             path = f"{where}.{key}".lstrip(".")
             raise SettingError(f"There is no setting {path}. {suggest(str(key), known)}")
+
+
+def check_seeds(seeds: list[int] | None) -> None:
+    require(
+        seeds is None or 0 < len({seed for seed in seeds if 0 <= seed < 2**32}) == len(seeds),
+        f"seeds is {seeds}. Give one or more different numbers from 0 to 4294967295.",
+    )
 
 
 @contextmanager

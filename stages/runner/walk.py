@@ -1,9 +1,11 @@
 """One pass over the stages of a recipe."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ...core.errors import UserError, require, suggest
+from ...core.errors import UserError, require, suggest, warn
 from .contract import Job, Output, Product, Stage, Unfinished, WaitingForLabels
 from .recipe import Recipe
 from .store import Store
@@ -50,8 +52,11 @@ class StageError(UserError):
 class Walk(ABC):
     """Builds stages, each at most once. Subclasses say what to do about an unfinished job."""
 
+    in_earnest = False
+
     def __init__(self, recipe: Recipe, store: Store) -> None:
-        self.recipe, self.store = recipe, store
+        self.recipe = self._original = recipe
+        self.store = store
         self.visits: dict[str, Visit] = {}
         """In the order in which the stages ended."""
         self._open: list[Visit] = []
@@ -63,8 +68,17 @@ class Walk(ABC):
     def leave(self, visit: Visit) -> None:  # noqa: B027
         """Called when a stage ends, however it ends."""
 
-    def warn(self, message: str) -> None:  # noqa: B027
-        """Only the walk that runs jobs speaks."""
+    def warn(self, message: str) -> None:
+        if self.in_earnest:
+            warn(f"{self.current.name}: {message}")
+
+    @contextmanager
+    def under(self, recipe: Recipe) -> Iterator[None]:
+        outer, self.recipe = self.recipe, recipe
+        try:
+            yield
+        finally:
+            self.recipe = outer
 
     @property
     def current(self) -> Visit:
@@ -72,7 +86,8 @@ class Walk(ABC):
 
     def need(self, stage: str) -> Product:
         owner = stage.partition("/")[0]
-        product = self._visit(owner, self.recipe.stage(owner))
+        with self.under(self._original):
+            product = self._visit(owner, self.recipe.stage(owner))
         if stage == owner:
             return product
         members = [name for name in self.visits if name.startswith(f"{owner}/")]

@@ -1,0 +1,5 @@
+"""Active query: ask for labels and train again, in episodes."""
+
+from .stage import ActiveStage
+
+__all__ = ["ActiveStage"]
