@@ -34,6 +34,14 @@ def test_each_loss_reaches_only_its_own_networks():
     assert reached(discriminators) == {"source_discriminator", "target_discriminator"}
 
 
+def test_without_a_cycle_term_the_other_half_rests_and_the_generator_learns_the_same():
+    half, whole = (tiny.module("c", cycle_weight=weight) for weight in (0, 1e-30))
+    ours, theirs = (gradients(m, m.training_step(tiny.batch(), 0)) for m in (half, whole))
+    learning = {key for key, p in half.cyclegan.named_parameters() if p.requires_grad}
+    assert ours.keys() == learning == {key for key in theirs if "target" not in key}
+    torch.testing.assert_close(ours, {key: theirs[key] for key in ours})
+
+
 def test_the_task_loss_reaches_the_generator_through_the_frozen_expert():
     module, batch = tiny.module("c", alpha=1), tiny.batch()
     task = module.to_source_loss(module.translate(batch).fake_source, batch["target"].labels)

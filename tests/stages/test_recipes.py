@@ -3,18 +3,20 @@ from pathlib import Path
 import pytest
 import torch
 
+from cuebridge.core.text import read_yaml
 from cuebridge.stages.runner.recipe import SHIPPED, Recipe
 from cuebridge.stages.runner.settings import parse_overrides
 from support.commands import LATEST, TINY, cuebridge, stages
 from support.cues import public_hed_weights
 from support.outliers import write_outlier_datasets
-from support.tiny import write_class_folders, write_papers_datasets, write_streets
+from support.tiny import write_class_folders, write_papers_datasets, write_sketchy, write_streets
 
 SMALL_WORLD = [
     f"--datasets.{d}.{s}=3" for d in ("source", "target") for s in ("train", "val", "test")
 ]
 QUICK_CUES = ["--eed.steps=2", "--cues.seeds=[0]"]
 PAPERS_CUES = [*QUICK_CUES, "--cues.cues=[RGB, SHED]"]
+ONE_QUERY = "--active={query: 2, episodes: 1}"
 UNTRAINED = "--ladder.model.network.pretrained=false"
 TWO_HEADS = [
     UNTRAINED,
@@ -32,13 +34,22 @@ SHRUNK = {
     ),
     "two-head-cityscapes": ("val/miou", [*TWO_HEADS, "--datasets.vistas.resize=36"]),
     "two-head-vistas": ("val/miou", [*TWO_HEADS, "--datasets.cityscapes.resize=36"]),
-    "carla-camvid": ("test/miou", []),
-    "pacs": ("test/accuracy", []),
+    "carla-camvid": ("test/miou", [ONE_QUERY]),
+    "pacs": ("test/accuracy", [ONE_QUERY, "--active.baseline.limit=2"]),
+    "sketchy": (
+        "test/accuracy",
+        [
+            ONE_QUERY,
+            "--active={strategies: [entropy], seeds: [0], baseline: {limit: 2}}",
+            *(f"--datasets.{name}={{test: 1, val: 1}}" for name in ("source", "target")),
+        ],
+    ),
     "demo": (
         "test/miou",
         [
             *SMALL_WORLD,
             *QUICK_CUES,
+            ONE_QUERY,
             "--datasets.unknowns.test=3",
             "--outlier.negatives.objects.count=60",
         ],
@@ -65,6 +76,7 @@ def test_every_shipped_recipe_runs_on_tiny_files_in_the_real_layout(name):
     write_class_folders(Path("data"))
     write_papers_datasets(Path("data"))
     write_outlier_datasets(Path("data"))
+    write_sketchy(Path("data"), read_yaml(SHIPPED / "sketchy.yaml")["classes"])
     torch.save(public_hed_weights(), "data/network-bsds500.pytorch")
     metric, overrides = SHRUNK[name]
     cuebridge("run", name, *TINY, *overrides, "--out=run")

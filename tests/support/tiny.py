@@ -31,14 +31,14 @@ def segmenter(architecture="unet", encoder="tu-test_resnet"):
     return Segmenter(len(LABELS), architecture, encoder)
 
 
-def module(stage, network=None, **settings):
+def module(stage, network=None, norm="instance", **settings):
     network = network or segmenter()
     common = {"labels": LABELS, "geometry": Geometry(), **settings}
     if stage == "a":
         return SupervisedModule(network, **common)
     if stage == "outlier":
         return OutlierModule(network=OpenSetSegmenter(network, joint=True), **common)
-    cyclegan = CycleGAN(Generator(4, 1), Discriminator(4, 2))
+    cyclegan = CycleGAN(Generator(4, 1, norm=norm), Discriminator(4, 2))
     cls = CycleGANModule if stage == "b" else TaskAwareModule
     return cls(cyclegan=cyclegan, expert=network, **{"pool_size": 3, **common})
 
@@ -131,3 +131,17 @@ def write_class_folders(root, classes=("cat", "dog", "house")):
                 for index in range(count):
                     pixels = rng.integers(256, size=(40, 40, 3), dtype=np.uint8)
                     save_image(root / "pacs" / domain / split / name / f"{index}.png", pixels)
+
+
+def write_sketchy(root, categories):
+    """Four photos of each category with two sketches each, and lists with Windows line ends."""
+    rng, images, info = np.random.default_rng(0), root / "sketchy/256x256", root / "sketchy/info"
+    for (number, category), photo in product(enumerate(categories), range(4)):
+        stem = f"tx_000000000000/{category}/n{number}_{photo}"
+        for file in (f"photo/{stem}.jpg", f"sketch/{stem}-1.png", f"sketch/{stem}-2.png"):
+            save_image(images / file, rng.integers(256, size=(40, 40, 3), dtype=np.uint8))
+    info.mkdir()
+    listed = (f"{category}/n{number}_3.jpg\r\n" for number, category in enumerate(categories))
+    (info / "testset.txt").write_text("".join(listed))
+    for photo, flaw in enumerate(["error", "ambiguous", "pose", "context"]):
+        (info / f"invalid-{flaw}.txt").write_text(f"n0_{photo}-1\r\n")

@@ -30,9 +30,9 @@ def halves_against_the_whole(stage, rank):
 
 def _gradients_and_buffers(stage, batch):
     # This encoder keeps its activations inside its batch-norm layers.
-    module = (
-        tiny.module(stage, network=tiny.segmenter(encoder="tu-test_efficientnet")).double().train()
-    )
+    network = tiny.segmenter(encoder="tu-test_efficientnet")
+    stage, _, norm = stage.partition("/")
+    module = tiny.module(stage, network, norm or "instance").double().train()
     module.training_step(batch, 0).backward()
     parameters = [(key, p) for key, p in module.named_parameters() if p.grad is not None]
     return {key: mean_over_ranks(p.grad) for key, p in parameters} | dict(module.named_buffers())

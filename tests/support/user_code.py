@@ -10,6 +10,7 @@ from lightning import Callback
 from scipy import ndimage
 from torch import nn
 
+from cuebridge.lightning_modules import Strategy
 from cuebridge.stages import Job, Product, Stage, WaitingForLabels
 
 
@@ -135,3 +136,32 @@ class ByPlace(nn.Module):
         logits = torch.zeros_like(images)
         logits[:, 1, :, 42:], logits[:, 2, 38:] = 1, 2
         return logits
+
+
+class CountTrainings(Callback):
+    def on_fit_start(self, trainer, module):
+        with Path("trainings.txt").open("a") as file:
+            file.write(f"{type(module).__name__}\n")
+
+
+class Tied(Strategy):
+    def uncertainty(self, probabilities):
+        return torch.ones_like(probabilities[:, 0])
+
+
+class Brightest(Tied):
+    def __init__(self, channel: int = 0):
+        self.channel = channel
+
+    def describe(self, images, probabilities):
+        return images.mean((2, 3))
+
+    def choose(self, pool, count, rng):
+        return (-pool.features[:, self.channel]).argsort()[:count]
+
+
+class Repeating(Tied):
+    needs_model = False
+
+    def choose(self, pool, count, rng):
+        return [0] * count
