@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.errors import UserError, require
+from ..core.errors import UserError, require, suggest
 from ..core.files import fresh_folder
 from . import run as run_command
 from .options import RUNS, user_path
@@ -52,6 +52,7 @@ def _parser() -> ArgumentParser:
 
 def _run_here(sweep: "Sweep", count: int | None, out: Path | None, wandb: bool, dry: bool) -> None:
     from ..reports.sweep import Outcome, headline_scores, trial_table, write_sweep
+    from ..stages.runner.objective import score_name
 
     console, trials = run_command.make_console(), sweep.trials(count)
     names = [f"trial{number}" for number in range(1, len(trials) + 1)]
@@ -80,11 +81,12 @@ def _run_here(sweep: "Sweep", count: int | None, out: Path | None, wandb: bool, 
             visit.name: folder.stages[visit.name] for visit in run.plan if "/" not in visit.name
         }
         reused = all(entry["reused"] for entry in shown.values())
-        objective = run.score(folder, sweep.metric)
-        outcomes.append(Outcome(name, trial, objective, headline_scores(shown, metric), reused))
+        key, scores = score_name(run.recipe, run.wanted, sweep.metric), folder.scores()
+        require(key in scores, f"{name} has no score {key}. {suggest(key, scores)}")
+        outcomes.append(Outcome(name, trial, scores[key], headline_scores(shown, metric), reused))
         write_sweep(outcomes, metric, out)
     best = (max if sweep.maximises else min)(outcomes, key=lambda outcome: outcome.objective)
-    console.print(trial_table(outcomes, runs[0].score_name(sweep.metric), best))
+    console.print(trial_table(outcomes, key, best))
     console.out(f"The table, the figures and each trial's run are in {out}")
 
 
@@ -97,7 +99,9 @@ def _run_with_agent(sweep: "Sweep", count: int | None, dry: bool) -> None:
         wandb.setup().settings.mode == "online",
         "A W&B agent cannot work offline, since the server hands out its trials. Add --local.",
     )
-    _checked(sweep, {}, None)
+    if "--wandb" not in sweep.config["command"]:
+        sweep.amend(None, ["--wandb"])
+    _checked(sweep, sweep.example(), None)
     if dry:
         print(to_yaml(sweep.config), end="")
         return
@@ -112,12 +116,14 @@ def _run_with_agent(sweep: "Sweep", count: int | None, dry: bool) -> None:
 
 
 def _checked(sweep: "Sweep", trial: "Trial", out: Path | None) -> "Run":
+    from ..stages.runner.objective import check_objective
+
     options, overrides = run_command.parse(sweep.arguments(trial))
     require(not options.out, "Trials cannot share one --out. Take it out of the sweep's command.")
     options.out = out
     try:
         run = run_command.checked(options, overrides)
-        run.require_score(sweep.metric)
+        check_objective(run.recipe, run.wanted, run.plan, sweep.metric, sweep.parameters)
     except UserError as error:
         raise UserError(f"{_flags(trial)}: {error}".removeprefix(": ")) from error
     return run

@@ -1,13 +1,18 @@
 """The text files that users write and read."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.representer import SafeRepresenter
 
 from .errors import UserError
+
+_PLAIN_TEXT = re.compile(r"(?!(y|n|yes|no|on|off)$)[a-z_/].*", re.IGNORECASE | re.DOTALL)
+"""Any other is quoted, since LightningCLI's YAML reads `no` and `12:30` as something else."""
 
 
 def read_lines(path: Path) -> list[str]:
@@ -31,11 +36,20 @@ def parse_yaml(text: str, origin: str) -> Any:
 
 def to_yaml(value: Any) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _Representer
     yaml.width = 100_000  # a path stays on its key's line
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.representer.ignore_aliases = lambda _: True
     yaml.dump(value, text)
     return text.getvalue()
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:
+        needs_quotes = str(tag).endswith(":str") and not _PLAIN_TEXT.fullmatch(value)
+        return super().represent_scalar(tag, value, '"' if needs_quotes else style, anchor)
 
 
 def _read(path: Path) -> str:

@@ -47,7 +47,7 @@ class Strategy(ABC):
 
 
 class Random(Strategy):
-    """Draws the images that `labelled: N` would, with the same seed."""
+    """Takes the pool in its order. From held-back labels, that is what `labelled: N` draws."""
 
     needs_model = False
 

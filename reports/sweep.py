@@ -1,4 +1,4 @@
-"""A sweep's table, and a figure for each setting that it varied."""
+"""A sweep's table, and a figure for each of its parameters."""
 
 import math
 import re
@@ -48,8 +48,7 @@ def write_sweep(outcomes: Sequence[Outcome], metric: str, folder: Path) -> None:
     ]
     write_csv(rows, folder / "trials.csv")
     for name in outcomes[0].values:
-        if len({str(outcome.values[name]) for outcome in outcomes}) > 1:
-            _draw(outcomes, name, list(scored), metric, folder)
+        _draw(outcomes, name, list(scored), metric, folder)
 
 
 def trial_table(outcomes: Sequence[Outcome], objective: str, best: Outcome) -> Table:

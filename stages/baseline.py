@@ -33,6 +33,7 @@ class BaselineStage(TrainingStage):
         self.title = _TITLES[kind]
         super().__init__(**settings)
         self.kind, self.expert = kind, expert
+        self.target_labels = "all" if kind == "oracle" else "subset"
 
     def train(self, work: Work) -> File:
         stream = Stream("target", only=None if self.kind == "oracle" else work.recipe.labelled)

@@ -19,6 +19,7 @@ class CycleGANStage(TrainingStage):
 
     title = "CycleGAN + expert (M1)"
     translates = True
+    target_labels = "none"
 
     def __init__(self, expert: str = "stage_a", **settings: Any) -> None:
         super().__init__(**settings)

@@ -12,6 +12,7 @@ class ExpertStage(TrainingStage):
 
     title = "expert alone (M2)"
     domain = "source"
+    target_labels = "none"
 
     def train(self, work: Work) -> File:
         labels = work.recipe.labels

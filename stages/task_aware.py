@@ -17,6 +17,7 @@ class TaskAwareStage(TrainingStage):
 
     title = "task-aware CycleGAN + expert"
     translates = True
+    target_labels = "subset"
 
     def __init__(self, expert: str = "stage_a", cyclegan: str = "stage_b", **settings: Any) -> None:
         super().__init__(**settings)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from ..callbacks import Keep
 from ..core.labels import LabelSpace
@@ -44,6 +44,8 @@ class TrainingStage(Stage):
     """The kind of network that it has."""
     scorer: ClassVar[str] = "ScoringModule"
     """The `class_path` of the module that scores the checkpoint."""
+    target_labels: Literal["none", "subset", "all"] = "all"
+    """Which of the target's training labels it may learn from. The subset is `labelled`."""
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ from ...datamodules.cvat import check_class_names
 from ...datamodules.formats import Sample
 from ..runner.contract import File, WaitingForLabels, Work
 from ..runner.settings import Settings
-from .episode_folder import EpisodeFolder
+from .episode_folder import EpisodeFolder, Supplied
 from .query import Query
 
 
@@ -68,19 +68,21 @@ class Human(Oracle):
 
     def __init__(self, work: Work, folder: Path) -> None:
         self._target, self._folder = work.recipe.dataset("target"), folder
-        require(
-            not folder.resolve().is_relative_to(work.recipe.cache_dir.resolve()),
-            f"{folder} is in the cache, which may be deleted. Choose another folder for labels.",
-        )
+        for kind, place in (("cache", work.recipe.cache_dir), ("store", work.store.root)):
+            require(
+                not folder.resolve().is_relative_to(place.resolve()),
+                f"{folder} is in the {kind}, which may be deleted. Choose another for labels.",
+            )
         check_class_names(self._target.labels)
         self.pool = [sample for sample in self._target.samples("train") if sample.label is None]
-        self.known = work.recipe.labelled if self._target.labelled("train") else []
-        self._supplied: dict[str, str] = {}
+        self.known = [sample.name for sample in self._target.labelled("train")]
+        self._supplied: dict[str, Supplied] = {}
 
     def answer(
         self, work: Work, episode: int, ask: Callable[[], Query], model: File | None
     ) -> Answer:
-        folder = EpisodeFolder(self._folder, episode, self._target)
+        cache = work.recipe.cache_dir / "supplied"
+        folder = EpisodeFolder(self._folder, episode, self._target, cache)
         if not folder.path.exists():
             query = ask()
             assert model is not None, "only the baseline starts without one"
@@ -88,11 +90,13 @@ class Human(Oracle):
                 folder.ask(query, model.known_path())
             raise WaitingForLabels(folder.instructions())
 
-        cache = work.recipe.cache_dir / "supplied"
-        asked, supplied = folder.read(cache, work.warn)
-        self._supplied |= supplied
-        index = cache / f"{digest_of(self._supplied)}.json"
-        write_text(index, json.dumps(self._supplied))
+        self._supplied |= folder.read(self._supplied, work.warn)
+        by_name = {
+            sample.name: str(label.mask or label.content)
+            for sample, label in self._supplied.values()
+        }
+        index = cache / f"{digest_of(by_name)}.json"
+        write_text(index, json.dumps(by_name))
         labels = self._target.labels
         target = {
             "class_path": "SuppliedMasks" if labels.task == "segmentation" else "SuppliedClasses",
@@ -100,4 +104,4 @@ class Human(Oracle):
             "classes": labels.names,
             "index": str(index),
         }
-        return Answer(asked, list(supplied), target)
+        return Answer(folder.asked(), list(by_name), target)

@@ -1,6 +1,5 @@
 """The active stage: a loop for each strategy and seed, the classical baseline, and their curves."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Any, Literal
 from ...core.errors import require
 from ...reports.learning_curves import BASELINE, TABLE, Curves, Point
 from ..report_job import ReportJob
-from ..runner.contract import Product, Stage, Unfinished, Work
+from ..runner.contract import File, Product, Stage, Unfinished, Work
 from ..runner.settings import check_seeds
 from ..training import TrainingStage, checkpoint_from
+from .learners import SampleEpisode, learner_of
 from .loop import Loop
 from .oracles import HeldBack, Human, Oracle
 from .strategy_settings import strategy_of
@@ -57,6 +57,7 @@ class ActiveStage(Stage):
         balanced: Weigh uncertainty so that each predicted class counts the same over the pool.
         learner: The stage that each episode trains, on all labels so far.
         length: An episode's iterations, as a share of the learner's own.
+        model: Arguments of the LightningModule, laid over the learner's own.
         start: The stage whose model makes the first query.
         oracle: Reveal labels that the dataset has, or wait for a person to supply them.
         folder: Where that person finds requests and leaves labels. By default,
@@ -75,6 +76,7 @@ class ActiveStage(Stage):
         balanced: bool = False,
         learner: str = "stage_c",
         length: float = 1.0,
+        model: dict[str, Any] | None = None,
         start: str = "stage_b",
         oracle: Literal["held_back", "human"] = "held_back",
         folder: str | None = None,
@@ -100,14 +102,14 @@ class ActiveStage(Stage):
                 baseline.start is None or baseline.start >= 1, "baseline.start must be above 0."
             )
         self.seeds, self.query, self.episodes, self.balanced = seeds, query, episodes, balanced
-        self.learner, self.length, self.start = learner, length, start
+        self.learner, self.length, self.model, self.start = learner, length, model or {}, start
         self.oracle, self.folder = oracle, folder
         self.baseline = baseline if oracle == "held_back" else None
 
     def build(self, work: Work) -> Product:
         seeds = self.seeds or [work.recipe.general.seed]
-        oracle, start = self._oracle(work), checkpoint_from(work, self.start)
-        learner = _learner(work, self.learner, self.length)
+        oracle, start = self._oracle(work), self._start(work)
+        learner = self._learner(work)
         loops = [
             Loop(strategy.name, strategy, seed, self.balanced, learner, oracle, start)
             for seed in seeds
@@ -129,6 +131,18 @@ class ActiveStage(Stage):
         table = work.do(DrawCurves(curves)) / TABLE
         return replace(last, table=table, findings=curves.findings())
 
+    def _learner(self, work: Work) -> TrainingStage:
+        return learner_of(work, self.learner, self.length, self.model)
+
+    def _start(self, work: Work) -> File:
+        stage = work.recipe.stage(self.start.partition("/")[0])
+        require(
+            self.oracle == "human" or getattr(stage, "target_labels", None) == "none",
+            f"{self.start} has seen target labels, which the curves would not count. Set start to "
+            "a stage that has not, such as stage_b.",
+        )
+        return checkpoint_from(work, self.start)
+
     def _oracle(self, work: Work) -> Oracle:
         folder = Path(self.folder or f"labelling/{work.recipe.name}").expanduser()
         oracle = Human(work, folder) if self.oracle == "human" else HeldBack(work)
@@ -149,7 +163,7 @@ class ActiveStage(Stage):
         rivals: list[Loop],
     ) -> list[Loop]:
         """Run the baseline as far as the others, and further while it is behind any of them."""
-        strategy, learner = strategy_of(baseline.strategy), _learner(work, baseline.learner)
+        strategy, learner = strategy_of(baseline.strategy), learner_of(work, baseline.learner)
         loops = [
             Loop(BASELINE, strategy, seed, self.balanced, learner, oracle, None) for seed in seeds
         ]
@@ -169,7 +183,9 @@ class ActiveStage(Stage):
     def _curves(self, work: Work, loops: Sequence[Loop]) -> Curves:
         metric, points = work.recipe.labels.headline_metric, []
         for loop in loops:
-            for labels, product in loop.results:
+            for labels, product in dict(
+                loop.results
+            ).items():  # an episode may have been skipped whole
                 points += [
                     Point(loop.method, loop.seed, labels, split, score)
                     for split, score in _headlines(product, metric).items()
@@ -178,33 +194,11 @@ class ActiveStage(Stage):
 
     def _check_ahead(self, work: Work) -> None:
         """The plan ends at the first query, so rehearse what an episode will train after it."""
-        work.member("episodes", _Rehearsal(_learner(work, self.learner, self.length)))
+        work.member("each episode", SampleEpisode(self._learner(work)))
         if self.baseline:
-            work.member("baseline episodes", _Rehearsal(_learner(work, self.baseline.learner)))
-
-
-class _Rehearsal(Stage):
-    """A learner on one label. Where the target has none yet, the source stands in for it."""
-
-    def __init__(self, learner: TrainingStage) -> None:
-        self.learner = learner
-
-    def build(self, work: Work) -> Product:
-        recipe = work.recipe
-        name = "target" if recipe.dataset("target").labelled("train") else "source"
-        labelled = [sample.name for sample in recipe.dataset(name).labelled("train")[:1]]
-        with work.under(recipe.with_labels(labelled, recipe.general.seed, recipe.entry(name))):
-            return self.learner.build(work)
-
-
-def _learner(work: Work, name: str, length: float = 1) -> TrainingStage:
-    stage = copy.copy(work.recipe.stage(name))
-    require(isinstance(stage, TrainingStage), f"{name} trains no model. Name a stage that does.")
-    assert isinstance(stage, TrainingStage)
-    stage.checkpoint = None
-    if isinstance(steps := stage.trainer.get("max_steps"), int) and steps > 0:
-        stage.trainer = stage.trainer | {"max_steps": max(1, round(length * steps))}
-    return stage
+            work.member(
+                "each baseline episode", SampleEpisode(learner_of(work, self.baseline.learner))
+            )
 
 
 def _headlines(product: Product, metric: str) -> dict[str, float]:

@@ -12,6 +12,7 @@ class LadderStage(TrainingStage):
     """Trains the ladder network on the target's labelled images."""
 
     title = "ladder network"
+    target_labels = "subset"
 
     def train(self, work: Work) -> File:
         labels = work.recipe.labels

@@ -74,7 +74,8 @@ active:
   query: 6
   episodes: 3
   balanced: true
-  length: 0.1
+  length: 0.12
+  model: {cycle_weight: 0}  # twice as many iterations in the time
 
 groups:
   baselines: [baseline_scratch, baseline_finetune, baseline_oracle]

@@ -11,9 +11,10 @@ import typing
 from collections.abc import Mapping
 from typing import Any
 
-from jsonargparse import ArgumentParser, set_parsing_settings
+from jsonargparse import ArgumentParser, set_dumper, set_parsing_settings
 
 from ...core.errors import suggest, unwrapping_user_errors
+from ...core.text import to_yaml
 from .settings import SettingError, Settings, check_keys, explaining_settings
 
 _OUR_PACKAGES = (
@@ -28,6 +29,8 @@ _ROOT = __name__.partition(".")[0]
 
 # A stage's `model`, `data` and `trainer` stay settings until LightningCLI builds them.
 set_parsing_settings(instantiate_subclass_spec_in_any=False)
+# Its own writes a name such as 1e3 without quotes, and reads it back as a number.
+set_dumper("yaml", to_yaml)
 
 
 def expand(value: Any, hint: Any, where: str) -> Any:

@@ -18,6 +18,7 @@ from ...core.digests import digest_of
 
 if TYPE_CHECKING:
     from .recipe import Recipe
+    from .store import Store
 
 
 class Unfinished(Exception):  # noqa: N818
@@ -125,6 +126,9 @@ class Work(Protocol):
 
     @property
     def recipe(self) -> "Recipe": ...
+
+    @property
+    def store(self) -> "Store": ...
 
     @property
     def in_earnest(self) -> bool:

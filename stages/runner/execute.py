@@ -26,8 +26,8 @@ class Tracker:
     def recorded(self, visit: Visit) -> None:
         """The stage's files and scores are now in the run folder."""
 
-    def close(self, objective: float | None, *, failed: bool) -> None:
-        """The run has ended."""
+    def close(self, objective: str | None, *, failed: bool) -> None:
+        """The run has ended. `objective` names the score that a sweep would choose on."""
 
 
 class Execution(Walk):

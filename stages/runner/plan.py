@@ -43,6 +43,7 @@ def survey(recipe: Recipe, store: Store, names: Iterable[str]) -> list[Visit]:
 
 def plan_table(visits: Iterable[Visit], store: Store) -> Table:
     table = Table("stage", "needs", "plan", box=box.SIMPLE_HEAD, pad_edge=False)
+    table.columns[0].no_wrap = True
     for visit in visits:
         actions = ["reuse"] if visit.reused and visit.steps and visit.product else []
         for step in visit.steps:

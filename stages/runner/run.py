@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...core.errors import require, suggest
 from ...core.files import fresh_folder
 from .contract import WaitingForLabels
 from .execute import Execution, Tracker
+from .objective import score_name
 from .plan import plan, survey
 from .recipe import Recipe
 from .run_folder import RunFolder
 from .store import Store
-from .sweep import OBJECTIVE
 
 
 class Run:
@@ -53,32 +52,11 @@ class Run:
         except BaseException as error:
             tracker.close(None, failed=not isinstance(error, WaitingForLabels))
             raise
-        scores = folder.scores()
-        tracker.close(scores.get(self.score_name(OBJECTIVE)) if scores else None, failed=False)
+        has_scores = bool(folder.scores())
+        tracker.close(score_name(self.recipe, self.wanted) if has_scores else None, failed=False)
         for visit in self._bystanders:
             if visit.finished and visit.steps:
                 folder.record(visit)
-
-    def score_name(self, metric: str) -> str:
-        """A sweep's metric as `<stage>/<dataset>/val/<metric>`."""
-        if metric != OBJECTIVE:
-            return metric
-        return f"{self.wanted[0]}/target/val/{self.recipe.labels.headline_metric}"
-
-    def score(self, folder: RunFolder, metric: str) -> float:
-        name, scores = self.score_name(metric), folder.scores()
-        require(name in scores, f"The trial has no score {name}. {suggest(name, scores)}")
-        return scores[name]
-
-    def require_score(self, metric: str) -> None:
-        """Refuse, before anything trains, a sweep that would have nothing to choose on."""
-        stage, dataset, *_ = self.score_name(metric).split("/")
-        planned = [visit.name for visit in self.plan]
-        require(stage in planned, f"The sweep's metric needs {stage}, which its trials do not run.")
-        require(
-            bool(self.recipe.dataset(dataset).labelled("val")),
-            f"A sweep chooses on validation, but datasets.{dataset} has no val labels. Add some.",
-        )
 
     def _wandb_tracker(self, folder: RunFolder) -> Tracker:
         from .tracking import WandbTracker

@@ -12,10 +12,10 @@ from typing import Any
 
 from ...core.errors import UserError, require, suggest
 from ...core.text import read_yaml
+from .objective import OBJECTIVE
 from .settings import Settings
 
 SHIPPED = Path(__file__).parents[1] / "sweeps"
-OBJECTIVE = "objective"
 MOST_TRIALS = 1000
 
 _ARGS = "${args}"
@@ -44,7 +44,7 @@ class Sweep:
             )
         command = config["command"] = [str(word) for word in config["command"]]
         require(
-            "run" in command[:-2] and command[-1] == _ARGS,
+            _recipe_place(command) < len(command) - 1 and command[-1] == _ARGS,
             f"{path}: the command must be `cuebridge run RECIPE ...`, and end with {_ARGS}.",
         )
         sweep = cls(path.stem, config)
@@ -67,11 +67,27 @@ class Sweep:
     def maximises(self) -> bool:
         return self.config["metric"]["goal"] == "maximize"
 
+    @property
+    def parameters(self) -> dict[str, Settings]:
+        return dict(_flattened(self.config["parameters"]))
+
+    def example(self) -> Trial:
+        """A trial to check, for any method. A parameter with no value to hand is left out."""
+        firsts = {
+            name: _listed(name, spec) or [spec[key] for key in ("min", "mu") if key in spec]
+            for name, spec in self.parameters.items()
+            if spec.get("distribution") != "log_uniform"  # its bounds are exponents
+        }
+        return {name: values[0] for name, values in firsts.items() if values}
+
     def amend(self, recipe: str | None, arguments: list[str]) -> None:
         """Give every trial another recipe and further arguments. The swept values stay last."""
         command = self.config["command"]
         if recipe:
-            command[command.index("run") + 1] = recipe
+            command[_recipe_place(command)] = recipe
+        fixed = {word.removeprefix("--").partition("=")[0] for word in arguments}
+        for name in fixed & set(self.parameters):
+            raise UserError(f"The sweep varies {name}, so --{name} cannot be given too.")
         command[-1:] = [*arguments, _ARGS]
 
     def arguments(self, trial: Trial) -> list[str]:
@@ -79,13 +95,13 @@ class Sweep:
         command = self.config["command"]
         fixed = [
             re.sub(r"\$\{envvar:(\w*)\}", lambda name: os.environ.get(name[1], name[1]), word)
-            for word in command[command.index("run") + 1 : -1]
+            for word in command[_recipe_place(command) : -1]
         ]
         return [*fixed, *(f"--{name}={value}" for name, value in trial.items())]
 
     def trials(self, count: int | None = None) -> list[Trial]:
         """The same ones every time, so that a sweep can be taken up again or made longer."""
-        method, parameters = self.config.get("method"), dict(_flattened(self.config["parameters"]))
+        method, parameters = self.config.get("method"), self.parameters
         count = self.config.get("run_cap") if count is None else count
         require(
             count is None or (isinstance(count, int) and count >= 1),
@@ -107,6 +123,11 @@ class Sweep:
         taken = list(itertools.islice(trials, min(count or MOST_TRIALS + 1, MOST_TRIALS + 1)))
         require(len(taken) <= MOST_TRIALS, f"A local sweep takes at most {MOST_TRIALS} trials.")
         return taken
+
+
+def _recipe_place(command: list[str]) -> int:
+    """After the last `run`, since a launcher such as `uv run` may come first."""
+    return max((i + 1 for i, word in enumerate(command) if word == "run"), default=len(command))
 
 
 def _flattened(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Settings]]:

@@ -19,6 +19,7 @@ from ...core.errors import UserError, warn
 from ...core.text import read_yaml
 from .contract import File
 from .execute import Tracker
+from .objective import OBJECTIVE
 from .run_folder import RunFolder
 from .walk import Visit
 
@@ -60,6 +61,12 @@ class WandbTracker(Tracker):
             thread.join()
 
     def recorded(self, visit: Visit) -> None:
+        try:
+            self._log_stage(visit)
+        except wandb.Error as error:  # the result is safe in the store, and the run can go on
+            warn(f"W&B has only part of {visit.name}: {error}")
+
+    def _log_stage(self, visit: Visit) -> None:
         stage = self._stage(visit.name)
         run, folder, entry = (
             stage.run,
@@ -82,13 +89,16 @@ class WandbTracker(Tracker):
             run.log_artifact(artifact)
         self._stages.pop(visit.name).run.finish()
 
-    def close(self, objective: float | None, *, failed: bool) -> None:
+    def close(self, objective: str | None, *, failed: bool) -> None:
         scores = self._folder.scores()
         if self._sweep:  # it could choose on whatever its trials log
             scores = {key: score for key, score in scores.items() if key.split("/")[2:3] == ["val"]}
-        if self._sweep and objective is None and not failed:
+        if objective in scores:
+            scores[OBJECTIVE] = scores[objective]
+            self._whole.summary["objective_name"] = objective
+        elif self._sweep and not failed:
             warn("this trial has no objective, since its first stage has no validation score.")
-        self._whole.log(scores | ({} if objective is None else {"objective": objective}))
+        self._whole.log(scores)
         for run in (*(stage.run for stage in self._stages.values()), self._whole):
             run.finish(exit_code=int(failed))
         wandb.teardown()
@@ -129,7 +139,7 @@ class WandbTracker(Tracker):
         """A reference to the store. The weights are not uploaded."""
         name = re.sub(r"[^A-Za-z0-9_.-]", "-", f"{self._folder.recipe.name}.{stage}")
         artifact = wandb.Artifact(name, "model")
-        artifact.add_reference(f"file://{checkpoint.path}")
+        artifact.add_reference(checkpoint.path.as_uri())
         return artifact
 
 

@@ -119,6 +119,9 @@ def test_random_trials_follow_their_distributions_and_a_longer_sweep_begins_alik
     [
         ({"metric": {"name": "stage_c/target/test/miou"}}, [], "chooses on validation"),
         ({"metric": {"name": "fusion/target/val/miou", "goal": "maximize"}}, [], "needs fusion"),
+        ({"metric": {"name": "stage_c/target/val/mIoU", "goal": "maximize"}}, [], "mean 'miou'"),
+        ({"metric": {"name": "stage_b/target/val/miou", "goal": "maximize"}}, [], "no bearing"),
+        ({}, [f"--{ALPHA}", "0.3"], "cannot be given too"),
         ({"method": "bayes"}, [], "grid or random"),
         ({"method": "random"}, [], "run_cap"),
         ({"command": ["python", "train.py"]}, [], "cuebridge run RECIPE"),
@@ -137,7 +140,8 @@ def test_a_faulty_sweep_is_refused_before_anything_trains(changes, overrides, ph
 
 def test_without_local_the_amended_file_goes_to_wandb_and_an_agent_is_started():
     os.environ.update(OFFLINE)
-    command = ["sweep", "alpha", "--recipe=smoke", "--seed=3", "--count=2"]
+    file = own_sweep(command=["uv", "run", "cuebridge", "run", "demo", "stage_c", "${args}"])
+    command = ["sweep", file, "--recipe=smoke", "--seed=3", "--count=2"]
     try:
         assert "Add --local" in attempt(*command).error
     finally:
@@ -147,6 +151,8 @@ def test_without_local_the_amended_file_goes_to_wandb_and_an_agent_is_started():
     ) as w:
         w["setup"]().settings.mode, w["sweep"].return_value = "online", "sweep1"
         cuebridge(*command)
+        misspelt = own_sweep(method="bayes", parameters={f"{ALPHA}a": {"min": 0.0, "max": 1.0}})
+        assert "Did you mean 'alpha'" in attempt("sweep", misspelt, "--recipe=smoke").error
     sent = w["sweep"].call_args.args[0]["command"]
-    assert sent[2:] == ["run", "smoke", "stage_c", "--wandb", "--seed=3", "${args}"]
+    assert sent[3:] == ["run", "smoke", "stage_c", "--seed=3", "--wandb", "${args}"]
     w["agent"].assert_called_once_with("sweep1", project="cuebridge", count=2)

@@ -1,5 +1,6 @@
 """Labels as CVAT and people really hand them back."""
 
+import shutil
 import unicodedata
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PIL import Image
 
 from cuebridge.core.errors import UserError
 from cuebridge.core.labels import IGNORE, LabelSpace
-from cuebridge.datamodules.cvat import check_class_names, read_answers, write_request
+from cuebridge.datamodules.cvat import check_class_names, read_classes, read_masks, write_request
 from cuebridge.datamodules.formats.files import read_ids
 from support.tiny import save_image
 
@@ -29,7 +30,13 @@ def ask(labels):
 
 
 def answers(labels):
-    return read_answers(LABELS, REQUEST, IMAGES, labels, Path("cache"))
+    if labels.task == "classification":
+        return read_classes(LABELS, REQUEST, IMAGES, labels)
+    return read_masks(LABELS, REQUEST, IMAGES, labels, Path("cache"))
+
+
+def classes():
+    return {stem: label.content for stem, label in answers(ANIMALS).labels.items()}
 
 
 def painted(road=(128, 64, 128), sign=(255, 255, 0)):
@@ -74,8 +81,10 @@ def test_masks_read_alike_from_an_export_with_its_own_colours_and_from_a_paint_p
 
     Image.fromarray(painted()).quantize(3).save(LABELS / "1-002-b.PNG")
     found = answers(STREET)
-    assert found.faults == found.untouched == []
-    assert [read_ids(Path(mask)).tolist() for mask in found.labels.values()] == [TRUTH.tolist()] * 2
+    assert found.faults == []
+    first, second = found.labels.values()
+    assert first == second
+    assert read_ids(first.mask).tolist() == TRUTH.tolist()
 
 
 def test_every_faulty_mask_is_named_at_once():
@@ -102,12 +111,11 @@ def test_a_labelmap_that_does_not_fit_is_explained(labelmap, phrase):
     assert phrase in answers(STREET).faults[0]
 
 
-def test_two_different_masks_of_one_image_are_refused_and_an_untouched_one_is_noticed():
+def test_two_different_masks_of_one_image_are_refused():
     ask(STREET)
     save_image(LABELS / "old/1-001-a.png", Image.open(REQUEST / "SegmentationClass/1-001-a.png"))
-    assert answers(STREET).untouched == ["1-001-a.png"]
     save_image(LABELS / "new/1-001-a.png", painted())
-    assert "several labels, in labels/new/1-001-a.png, labels/old" in answers(STREET).faults[0]
+    assert "two labels, in labels/new/1-001-a.png and in labels/old" in answers(STREET).faults[0]
 
 
 @pytest.mark.parametrize("unpacked_into", ["", "export"])
@@ -116,19 +124,36 @@ def test_the_outer_folder_is_the_class_and_not_the_predicted_one_inside(unpacked
     assert {path.name for path in REQUEST.iterdir()} == set(ANIMALS.names)
     for file in ("sea gull/cat/1-001-a.png", unicodedata.normalize("NFD", "élan/1-002-b.png")):
         save_image(LABELS / unpacked_into / file, TRUTH)
-    assert answers(ANIMALS).labels == {"1-001-a": "sea gull", "1-002-b": "élan"}
+    assert classes() == {"1-001-a": "sea gull", "1-002-b": "élan"}
 
 
 def test_an_export_without_images_gives_the_classes_by_list():
     LABELS.mkdir()
     (LABELS / "synsets.txt").write_text("sea gull\ncat\n")
     (LABELS / "default.txt").write_text('"sea gull/1-001-a".png 1\ncat/1-002-b.png \n')
-    assert answers(ANIMALS).labels == {"1-001-a": "cat"}
+    assert classes() == {"1-001-a": "cat"}
     (LABELS / "default.txt").write_text("1-001-a.png 0 1\n")
-    assert "several labels" in answers(ANIMALS).faults[0]
+    assert "two labels" in answers(ANIMALS).faults[0]
     (LABELS / "default.txt").write_text("1-001-a.png 2\n")
     with pytest.raises(UserError, match=r"default\.txt has the line"):
         answers(ANIMALS)
+
+
+def test_a_misspelt_class_around_the_predictions_is_not_taken_for_an_unpacked_zip():
+    ask(ANIMALS)
+    shutil.copytree(REQUEST / "cat", LABELS / "Sea gull/cat")
+    assert classes() == {}
+    assert "Did you mean 'sea gull'" in answers(ANIMALS).faults[0]
+
+
+def test_where_background_is_a_class_an_unpainted_mask_is_marked():
+    cracks = LabelSpace(["background", "crack"], palette=["#202020", "#ffff00"])
+    ask(cracks)
+    save_image(LABELS / "1-001-a.png", painted(road=(0, 0, 0)))
+    save_image(LABELS / "1-002-b.png", np.zeros((2, 3), np.uint8))
+    first, second = answers(cracks).labels.values()
+    assert read_ids(first.mask).tolist() == [[0, 0, 1], [1, 0, 0]]
+    assert (first.is_blank, second.is_blank) == (False, True)
 
 
 def test_an_unknown_class_is_refused_and_no_label_is_none():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.commands import LATEST, attempt, cuebridge, stages, trained, weights
+from support.commands import LATEST, attempt, cuebridge, logged, stages, trained, weights
 from support.tiny import same
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
@@ -94,8 +94,10 @@ def test_a_users_strategy_plugs_in_with_its_arguments():
 
 
 def test_another_stage_can_be_the_learner_and_a_given_checkpoint_does_not_stand_in_for_it():
+    own = ["--active.model.learning_rate=0.01", "--baseline_finetune.trainer.val_check_interval=3"]
     given = f"--baseline_finetune.checkpoint={LATEST.resolve()}/stage_a/model.ckpt"
-    cuebridge(*ONE_EPISODE, "--active.learner=baseline_finetune", given)
+    cuebridge(*ONE_EPISODE, "--active.learner=baseline_finetune", given, *own)
+    assert logged(episode("diverse", 1), "train/learning_rate")[1] == 0.01
     assert weights(LATEST / "active").keys() == weights(LATEST / "stage_a").keys()
     assert not same(weights(LATEST / "active"), weights(LATEST / "stage_a"))
 
@@ -107,7 +109,10 @@ def test_another_stage_can_be_the_learner_and_a_given_checkpoint_does_not_stand_
         ("--active.strategies=[margin, margin]", "each class once"),
         ("--active.strategies=[support.user_code.Repeating]", "2 different places"),
         ("--active.query=9", "8 labelled training images"),
-        ("--active.learner=cues", "trains no model"),
+        ("--active.learner=cues", "does not train on the labelled subset"),
+        ("--active.learner=baseline_oracle", "does not train on the labelled subset"),
+        ("--active.start=stage_c", "has seen target labels"),
+        ("--active={oracle: human, folder: runs/.store/mine}", "in the store"),
         ("--active={oracle: human, seeds: [0, 1]}", "one strategy and one seed"),
         ("--active={oracle: human, folder: runs/.cache/mine}", "in the cache"),
         ("--active.oracle=human", "0 unlabelled training images"),

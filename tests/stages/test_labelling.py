@@ -17,6 +17,7 @@ from support.tiny import save_image, write_class_folders, write_streets
 
 HUMAN = ["--active={oracle: human, folder: asked, query: 2, episodes: 2}", "--out=run"]
 STREETS = ["run", "smoke", "active", "--config=streets.yaml", *HUMAN]
+MASKS = Path("asked/episode1/labels/SegmentationClass")
 ROAD, CAR = (128, 64, 128), (64, 0, 128)
 
 
@@ -74,11 +75,16 @@ def test_two_episodes_of_segmentation_with_no_label_at_all():
     outcome = attempt(*STREETS)
     assert outcome.code == 2
     assert f"{second} is 24x18, but its image is 48x36" in outcome.error
+    shutil.copy(f"asked/episode1/request/SegmentationClass/{second}", MASKS)
+    assert f"unchanged, or all background: {second}." in waits(STREETS)
     paint(1, second)
     assert "asked/episode2/labels/" in waits(STREETS)
     assert trained("run") == {"active", "active/diverse/episode1/seed0"}
     for file in requested(2):
         paint(2, file, CAR)
+    paint(2, first, CAR)
+    assert f"{Path(first).stem} has two labels" in attempt(*STREETS).error
+    paint(2, first)
     supplied = contents("asked")
 
     cuebridge(*STREETS)
@@ -101,13 +107,15 @@ def test_labels_that_the_dataset_has_are_used_and_an_image_may_be_skipped_but_no
     write_street_pool()
     for index in range(2, 6):
         Path(f"data/camvid/trainannot/train{index}.png").unlink()
-    command = [*STREETS, "--labelled=null", "--active.episodes=1", "--active.strategies=[random]"]
+    command = [*STREETS, "--active.episodes=1", "--active.strategies=[random]"]
     waits(command)
     first, second = sorted(set(requested(1)))
-    paint(1, first)
+    MASKS.mkdir()
+    shutil.copy(f"asked/episode1/request/SegmentationClass/{first}", MASKS)
+    Path("asked/episode1/accepted.txt").write_text(first)
     Path("asked/episode1/skipped.txt").write_text(f"{second}\r\n", encoding="utf-8-sig")
     cuebridge(*command)
-    asked = json.loads(Path("asked/episode1/query.json").read_text())["images"]
+    asked = json.loads(Path("asked/episode1/asked.json").read_text())["images"]
     name = asked[Path(first).stem]["name"]
     assert trained_on().streams["target"].only == ["train0", "train1", name]
     assert "target/test/miou" in stages("run")["active"]["metrics"]
@@ -121,8 +129,9 @@ def test_labels_that_the_dataset_has_are_used_and_an_image_may_be_skipped_but_no
 def test_two_episodes_of_classification_with_no_label_at_all():
     write_class_folders(Path("data"))
     Path("data/pool/train").mkdir(parents=True)
-    for index, image in enumerate(sorted(Path("data/pacs/photo/train").glob("*/*"))):
-        image.rename(f"data/pool/train/my photo.{index}.png")
+    names = ["my photo.é", "1e3", "no", "12:30:45"]
+    for name, image in zip(names, Path("data/pacs/photo/train").glob("*/*"), strict=False):
+        image.rename(f"data/pool/train/{name}.png")
     pool = ["--datasets.target.root=pool", "--classes=[cat, dog, house]"]
     command = ["run", "pacs", "active", *TINY, "--data.augmentation.crop=[28, 28]", *pool, *HUMAN]
     for episode, name in ((1, "dog"), (2, "house")):

@@ -40,6 +40,7 @@ def curve(run, key):
 
 def test_each_stage_is_one_run_of_one_group_on_two_ranks_whether_trained_or_reused():
     changed = ["--stage_c.model.alpha=0.3", "--stage_c.trainer.devices=2"]
+    changed.append(f"--store={Path('runs/.store').rename('my #1 %20 store')}")
     cuebridge("run", "smoke", "stage_c", "--wandb", *changed)
     runs, entries = by_name(), stages()
     assert runs.keys() == {"", "stage_a", "stage_b", "stage_c"}

@@ -1,0 +1,48 @@
+"""The score that a sweep chooses on."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+
+from ...core.errors import require, suggest
+from ...lightning_modules.metrics import class_scores
+from .recipe import Recipe
+from .walk import Visit
+
+OBJECTIVE = "objective"
+_FURTHER_METRICS = ("pq", "ap", "fpr95", "auroc")
+
+
+def score_name(recipe: Recipe, wanted: Sequence[str], metric: str = OBJECTIVE) -> str:
+    """A sweep's metric as `<stage>/<dataset>/val/<metric>`."""
+    if metric != OBJECTIVE:
+        return metric
+    return f"{wanted[0]}/target/val/{recipe.labels.headline_metric}"
+
+
+def check_objective(
+    recipe: Recipe, wanted: Sequence[str], plan: Sequence[Visit], metric: str, swept: Iterable[str]
+) -> None:
+    """Refuse, before anything trains, a sweep that would have nothing to choose on."""
+    stage, dataset, _, score = f"{score_name(recipe, wanted, metric)}/".split("/", 3)
+    inputs = {visit.name: visit.inputs for visit in plan}
+    require(stage in inputs, f"The sweep's metric needs {stage}, which its trials do not run.")
+    require(
+        bool(recipe.dataset(dataset).labelled("val")),
+        f"A sweep chooses on validation, but datasets.{dataset} has no val labels. Add some.",
+    )
+    score, perfect = score.removesuffix("/"), torch.eye(len(recipe.labels))
+    known = [*class_scores(perfect, recipe.labels, recipe.general.class_subsets), *_FURTHER_METRICS]
+    require(score in known, f"A sweep cannot choose on {score!r}. {suggest(score, known)}")
+
+    upstream = [stage]
+    for name in upstream:
+        upstream += [needed for needed in inputs.get(name, []) if needed not in upstream]
+    # An episode trains by its learner's settings, without having it as an input.
+    upstream += [getattr(recipe.stages.get(name), "learner", name) for name in upstream]
+    varied = {name.partition(".")[0] for name in swept}
+    require(
+        not varied <= set(recipe.stages) - set(upstream),
+        f"The sweep varies {', '.join(sorted(varied))}, which has no bearing on {stage}'s score. "
+        "Name that stage first in the command, or name one of its scores as the metric.",
+    )
