@@ -25,8 +25,13 @@ def test_links_lead_to_files(page):
 
 
 @pytest.mark.usefixtures("after_smoke")
-@pytest.mark.parametrize("page", ["cues.md", "outliers.md", "recipes.md", "runs.md"])
+@pytest.mark.parametrize(
+    "page", ["active.md", "cues.md", "outliers.md", "recipes.md", "runs.md", "sweeps.md"]
+)
 def test_the_commands_run(page):
+    for code in blocks(page, "python"):
+        if code.startswith("# my_"):
+            Path(code.split()[1]).write_text(code)
     lines = "".join(blocks(page, "sh")).splitlines()
     assert lines
     for line in lines:
