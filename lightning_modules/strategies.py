@@ -6,14 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 from torch import Tensor
 
-Floats = NDArray[np.float64]
+from .clustering import Floats, medoids
 
 _THUMBNAIL, _LAYOUT = 8, 4
-_MOST_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -92,42 +89,4 @@ class Diverse(Entropy):
         return torch.cat([thumbnail.flatten(1), layout.flatten(1)], dim=1)
 
     def choose(self, pool: Pool, count: int, rng: np.random.Generator) -> list[int]:
-        weights = pool.scores + 1e-12  # a model may be quite sure of a whole cluster
-        to_labelled = _distances(pool.features, pool.labelled).min(1, initial=np.inf)
-        centres = _spread_out(pool.features, weights, to_labelled, count, rng)
-        centres = _settle(centres, pool.features, weights, to_labelled)
-        chosen: list[int] = []
-        for distances in _distances(centres, pool.features):
-            distances[chosen] = np.inf
-            chosen.append(int(distances.argmin()))
-        return chosen
-
-
-def _spread_out(
-    points: Floats, weights: Floats, to_fixed: Floats, count: int, rng: np.random.Generator
-) -> Floats:
-    """The seeding of k-means++: each centre is likely to lie far from those before it."""
-    nearest, centres = to_fixed, []
-    for _ in range(count):
-        odds = weights if np.isinf(nearest[0]) or not nearest.any() else weights * nearest
-        centres.append(points[rng.choice(len(points), p=odds / odds.sum())])
-        nearest = np.minimum(nearest, _distances(points, centres[-1][None])[:, 0])
-    return np.stack(centres)
-
-
-def _settle(centres: Floats, points: Floats, weights: Floats, to_fixed: Floats) -> Floats:
-    """Weighted k-means, without the points that a fixed centre is nearest to."""
-    for _ in range(_MOST_ROUNDS):
-        distances, moved = _distances(points, centres), centres.copy()
-        owners = np.where(distances.min(1) < to_fixed, distances.argmin(1), -1)
-        for centre in np.unique(owners[owners >= 0]):
-            members = owners == centre
-            moved[centre] = np.average(points[members], axis=0, weights=weights[members])
-        if np.array_equal(moved, centres):
-            break
-        centres = moved
-    return centres
-
-
-def _distances(first: Floats, second: Floats) -> Floats:
-    return cdist(first, second, "sqeuclidean")
+        return medoids(pool.features, pool.scores, pool.labelled, count, rng)

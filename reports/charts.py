@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 from ..core.files import atomic_path
-from .tables import spread
+from .tables import deviation, mean
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#e69f00", "#009e73", "#9a5fb0", "#8c8c8c"
 _RED = "#d55e00"
@@ -61,10 +61,10 @@ def curves(axes: Axes, series: Mapping[str, Mapping[Any, Sequence[float]]]) -> N
     shows their sample deviation."""
     for label, by_place in series.items():
         places = list(by_place)
-        mean, deviation = 100 * np.array([spread(scores) for scores in by_place.values()]).T
-        (line,) = axes.plot(places, mean, "o-", label=label, markersize=4)
+        middle, reach = 100 * np.array([(mean(s), deviation(s)) for s in by_place.values()]).T
+        (line,) = axes.plot(places, middle, "o-", label=label, markersize=4)
         axes.fill_between(
-            places, mean - deviation, mean + deviation, color=line.get_color(), alpha=0.1, lw=0
+            places, middle - reach, middle + reach, color=line.get_color(), alpha=0.1, lw=0
         )
     axes.grid(alpha=0.2)
 

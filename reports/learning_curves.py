@@ -1,14 +1,13 @@
 """Scores against the number of labels, and what they say of each query strategy."""
 
 import math
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .summary import HEADLINES
-from .tables import Table, spread, write_csv
+from .tables import Table, deviation, mean, write_csv
 
 TABLE = "curves.csv"
 BASELINE = "baseline"
@@ -51,10 +50,10 @@ class Curves:
         for method, curve in series.items():
             last = curve[max(curve)]
             row: dict[str, Any] = {"strategy": method, "labels": max(curve)}
-            row["mean"], row["std"] = spread(last)
+            row["mean"], row["std"] = mean(last), deviation(last)
             if random:
                 gains = [own - drawn for own, drawn in zip(last, random, strict=True)]
-                row["gain_over_random"], row["gain_std"] = spread(gains)
+                row["gain_over_random"], row["gain_std"] = mean(gains), deviation(gains)
                 row["labels_to_match_random"] = _labels_to_reach(curve, random)
             if baseline:
                 row["baseline_labels_to_catch_up"] = _labels_to_reach(baseline, last)
@@ -81,7 +80,7 @@ class Curves:
     def write(self, folder: Path) -> None:
         rows = [
             {"method": method, "split": split, "labels": labels, "seeds": len(scores)}
-            | dict(zip(("mean", "std"), spread(scores), strict=True))
+            | {"mean": mean(scores), "std": deviation(scores)}
             for split in self.splits
             for method, curve in self.series(split).items()
             for labels, scores in curve.items()
@@ -107,5 +106,5 @@ class Curves:
 
 def _labels_to_reach(curve: Mapping[int, Sequence[float]], goal: Sequence[float]) -> float:
     """The fewest labels with which the mean is as high as the goal's, or NaN."""
-    level = statistics.fmean(goal) - 1e-9
-    return next((n for n, scores in curve.items() if statistics.fmean(scores) >= level), math.nan)
+    level = mean(goal) - 1e-9
+    return next((n for n, scores in curve.items() if mean(scores) >= level), math.nan)

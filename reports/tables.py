@@ -3,7 +3,7 @@
 import csv
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,15 @@ def percent_grid(table: Table, names: Sequence[str]) -> list[list[float]]:
     return [[100 * row[name] for name in names] for row in table]
 
 
-def spread(values: Sequence[float]) -> tuple[float, float]:
-    """The mean and the sample deviation, which a single value lacks."""
-    return statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else math.nan
+def mean(values: Iterable[float]) -> float:
+    known = [value for value in values if not math.isnan(value)]
+    return statistics.fmean(known) if known else math.nan
+
+
+def deviation(values: Iterable[float]) -> float:
+    """The sample deviation, which one value does not have."""
+    known = [value for value in values if not math.isnan(value)]
+    return statistics.stdev(known) if len(known) > 1 else math.nan
 
 
 def write_csv(table: Table, path: Path) -> None:

@@ -2,8 +2,7 @@
 
 import json
 import math
-import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.cues import CUES, Cue
+from ..tables import mean
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,3 @@ def by_cue(runs: Sequence[ExpertRun]) -> Study:
     """In the thesis's order of cues."""
     grouped = {cue: [run for run in runs if run.cue == cue] for cue in CUES.values()}
     return {cue: seeds for cue, seeds in grouped.items() if seeds}
-
-
-def mean(values: Iterable[float]) -> float:
-    known = [value for value in values if not math.isnan(value)]
-    return statistics.fmean(known) if known else math.nan
-
-
-def deviation(values: Iterable[float]) -> float:
-    """The sample deviation, which one value does not have."""
-    known = [value for value in values if not math.isnan(value)]
-    return statistics.stdev(known) if len(known) > 1 else math.nan

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from ...core.cues import CUES, Cue
-from ..tables import Table
-from .expert_runs import Study, deviation, mean
+from ..tables import Table, deviation, mean
+from .expert_runs import Study
 
 FORMS = {"nll": "over all pixels", "class_nll": "averaged by class"}
 

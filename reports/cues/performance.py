@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...core.cues import CUES, INGREDIENTS
-from ..tables import Table
-from .expert_runs import ExpertRun, Study, deviation, mean
+from ..tables import Table, deviation, mean
+from .expert_runs import ExpertRun, Study
 
 CLEAR_LEAD, SLIGHT_LEAD = 0.10, 0.07
 SIMILAR_MIOU = 0.05

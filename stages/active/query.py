@@ -100,7 +100,7 @@ class Choose(Job):
         if self.ratings:
             ratings = RatingFile(self.ratings.path).read()
             scores = ratings.scores(balanced=self.balanced).numpy()
-            features = ratings.features.double().numpy()
+            features = ratings.features.numpy()
         untaken = [rows[sample.name] for sample in remaining]
         taken = [row for name, row in rows.items() if name in self.taken]
         return Pool(scores[untaken], features[untaken], features[taken])
