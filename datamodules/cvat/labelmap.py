@@ -35,7 +35,7 @@ def read_labelmap(path: Path) -> dict[Colour, set[str]]:
     """The names of each colour. More than one makes that colour ambiguous."""
     names: dict[Colour, set[str]] = {}
     for line in read_lines(path):
-        if entry := re.fullmatch(r"([^#][^:]*): *(\d+), *(\d+), *(\d+) *(:.*)?", line):
+        if entry := re.fullmatch(r"([^#][^:]*): *(\d+) *, *(\d+) *, *(\d+) *(:.*)?", line):
             names.setdefault(tuple(map(int, entry.group(2, 3, 4))), set()).add(entry[1].strip())
         elif not line.startswith("#"):
             raise UserError(f"{path} has the line {line!r}. Write it as `name:red,green,blue::`.")

@@ -98,9 +98,8 @@ class ActiveStage(Stage):
         )
         if baseline:
             strategy_of(baseline.strategy)
-            require(
-                baseline.start is None or baseline.start >= 1, "baseline.start must be above 0."
-            )
+            given = [count for count in (baseline.start, baseline.limit) if count is not None]
+            require(min(given, default=1) >= 1, "baseline.start and limit must be 1 or more.")
         self.seeds, self.query, self.episodes, self.balanced = seeds, query, episodes, balanced
         self.learner, self.length, self.model, self.start = learner, length, model or {}, start
         self.oracle, self.folder = oracle, folder
@@ -173,19 +172,16 @@ class ActiveStage(Stage):
             for loop in loops:
                 loop.go_on(work, count)
             labels, count = labels + count, self.query
-            if (
-                labels >= self.query * self.episodes
-                and self._curves(work, rivals + loops).caught_up()
-            ):
+            has_as_many = labels >= self.query * self.episodes
+            if has_as_many and self._curves(work, rivals + loops).caught_up():
                 break
         return loops
 
     def _curves(self, work: Work, loops: Sequence[Loop]) -> Curves:
         metric, points = work.recipe.labels.headline_metric, []
         for loop in loops:
-            for labels, product in dict(
-                loop.results
-            ).items():  # an episode may have been skipped whole
+            # One point for each number of labels, since an episode may have been skipped whole.
+            for labels, product in dict(loop.results).items():
                 points += [
                     Point(loop.method, loop.seed, labels, split, score)
                     for split, score in _headlines(product, metric).items()
