@@ -67,12 +67,8 @@ class WandbTracker(Tracker):
             warn(f"W&B has only part of {visit.name}: {error}")
 
     def _log_stage(self, visit: Visit) -> None:
-        stage = self._stage(visit.name)
-        run, folder, entry = (
-            stage.run,
-            self._folder.path / visit.name,
-            self._folder.stages[visit.name],
-        )
+        stage, entry = self._stage(visit.name), self._folder.stages[visit.name]
+        run, folder = stage.run, self._folder.path / visit.name
         inputs = {n: self._checkpoints[n] for n in visit.inputs if n in self._checkpoints}
         config = read_yaml(folder / "config.yaml") if (folder / "config.yaml").exists() else {}
         run.config.update(config | {"inputs": {name: file.digest for name, file in inputs.items()}})
