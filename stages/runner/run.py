@@ -52,8 +52,8 @@ class Run:
         except BaseException as error:
             tracker.close(None, failed=not isinstance(error, WaitingForLabels))
             raise
-        has_scores = bool(folder.scores())
-        tracker.close(score_name(self.recipe, self.wanted) if has_scores else None, failed=False)
+        has_target = "target" in self.recipe.layouts
+        tracker.close(score_name(self.recipe, self.wanted) if has_target else None, failed=False)
         for visit in self._bystanders:
             if visit.finished and visit.steps:
                 folder.record(visit)
