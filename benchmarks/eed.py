@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from timing import machine, seconds
 
-from cuebridge.core.geometry import resize_images
+from cuebridge.core.resizing import resize_images
 from cuebridge.datamodules.cues.diffusion import Scheme, diffuse
 from cuebridge.datamodules.formats.files import read_image
 from cuebridge.datamodules.world import render_street

@@ -1,5 +1,6 @@
 """Pictures of the same few images as training goes on."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,16 +11,18 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
-from ..core.files import atomic_path
+from ..core.drawing import Row, draw_panel, overlay
+from ..core.files import atomic_path, write_text
 from ..core.views import show_view
 from ..datamodules.batching import ScoringBatches
 from ..datamodules.dataset import Dataset
 from ..datamodules.formats import Sample
 from ..lightning_modules import ScoringModule
+from ..lightning_modules.metrics import image_scores
 from ..networks import LateFusion, OpenSetSegmenter, Pipeline
-from .panel_drawing import Row, draw_panel, overlay
+from ..networks.pipeline import Answer
 
-_ROWS = 4
+_ROWS, _EXTREMES = 4, 3
 
 
 class SamplePanels(Callback):
@@ -31,7 +34,8 @@ class SamplePanels(Callback):
     Training writes `panels/<iteration>.png` at its start and after each tenth. Validating or
     testing writes `panel.png`. Without validation images, training images stand in, unlabelled.
     Anomaly sets among `scored` each get a `panel-<dataset>-<split>.png` too. In training, the first
-    of them takes the place of `domain`.
+    of them takes the place of `domain`. `best.png` and `worst.png` show the extremes of the
+    domain's first scored split, and `extremes.json` names them.
     """
 
     def __init__(
@@ -45,6 +49,7 @@ class SamplePanels(Callback):
             for part in scored
             if not part.dataset.has_classes
         }
+        self._ranked = next((part for part in scored if part.dataset is domain), None)
         self._followed = next(iter(self._anomalies.values()), self._domain)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -62,8 +67,22 @@ class SamplePanels(Callback):
         if trainer.state.fn != "fit":
             for name, shown in {"panel.png": self._domain, **self._anomalies}.items():
                 self._draw(pl_module, name, *shown)
+            if self._ranked and trainer.is_global_zero:
+                self._draw_extremes(cast(ScoringModule, pl_module), self._ranked)
 
     on_test_end = on_validation_end
+
+    def _draw_extremes(self, module: ScoringModule, part: ScoringBatches) -> None:
+        scores = image_scores(module.totals["images"][part.name])
+        order = scores.argsort(stable=True)[: int(scores.isfinite().sum())].tolist()
+        count = min(_EXTREMES, len(order) // 2)
+        record: dict[str, Any] = {"split": part.name}
+        for end, places in (("best", order[::-1][:count]), ("worst", order[:count])):
+            self._draw(module, f"{end}.png", part.dataset, [part.samples[i] for i in places])
+            record[end] = [
+                {"image": part.samples[i].name, "score": float(scores[i])} for i in places
+            ]
+        write_text(self.folder / "extremes.json", json.dumps(record, indent=1))
 
     def _draw(
         self, module: LightningModule, name: str, dataset: Dataset, samples: Sequence[Sample]
@@ -96,10 +115,11 @@ def _row(pipeline: Pipeline, image: Tensor, truth: Tensor) -> Row:
         row["view"] = show_view(translation[0], network.view)
     if isinstance(network, OpenSetSegmenter):
         evidence = pipeline.evidence(image[None], image.shape[1:])
-        row["outlier score"] = overlay(image, network.excess(evidence)[0].sigmoid())
-        row["prediction"] = network.decide(evidence)[0]
+        outlier = network.excess(evidence)[0].sigmoid()
+        row["outlier score"] = overlay(image, outlier)
+        row["prediction"] = Answer(evidence.top.indices[0], outlier=outlier).decision()
     else:
-        row["prediction"] = network(translation).argmax(1)[0]
+        row["prediction"] = pipeline.logits(image[None], image.shape[1:]).argmax(1)[0]
     if truth.numel():
         row["truth"] = truth
     return {heading: tile.cpu() for heading, tile in row.items()}

@@ -11,13 +11,14 @@ from ..lightning_modules import ScoringModule
 
 
 class ScoreFile(Callback):
-    """Writes the metrics and confusion matrices of a `validate` or `test` run as JSON."""
+    """Writes the record of a `validate` or `test` run as JSON, with each split's image names."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, names: dict[str, list[str]]) -> None:
+        self.path, self.names = path, names
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.is_global_zero:
-            write_text(self.path, json.dumps(cast(ScoringModule, pl_module).record()))
+            record = cast(ScoringModule, pl_module).record() | {"names": self.names}
+            write_text(self.path, json.dumps(record))
 
     on_test_end = on_validation_end

@@ -12,12 +12,7 @@ from ..core.errors import require
 from ..core.files import fresh_name, write_text
 from .options import (
     RUNS,
-    add_accelerator,
-    add_allow_class,
-    add_cache_dir,
-    add_format,
-    add_resize,
-    geometry_of,
+    add_dataset,
     user_path,
 )
 
@@ -42,17 +37,13 @@ def _parser() -> ArgumentParser:
         "shape bias per class.",
     )
     add = parser.add_argument
-    add("checkpoint", metavar="CHECKPOINT", type=user_path, help="a stage's, or an imported model")
-    add_format(parser, required=True)
-    add("--root", metavar="DIR", type=user_path, help="the dataset's folder (streetworld has none)")
+    add_dataset(parser)
     add("--split", choices=["train", "val", "test"], default="val", help="(default: val)")
     add("--out", metavar="DIR", type=user_path, help="(default: a new folder under runs/audit/)")
     add("--hed", metavar="FILE", help="an edge detector's weights, to score edge maps too")
     add("--steps", metavar="N", type=int, help="of diffusion (default: by the images' size)")
     add("--seed", metavar="N", type=int, default=0, help="decides mosaics and conflicts")
     add("--json", action="store_true", help="print the findings as JSON")
-    for add_option in (add_resize, add_accelerator, add_cache_dir, add_allow_class):
-        add_option(parser)
     return parser
 
 
@@ -61,25 +52,17 @@ def _audit(options: Namespace, folder: Path) -> dict[str, Any]:
 
     from ..core.devices import choose_device
     from ..datamodules.cues.texture import Texture
-    from ..datamodules.dataset import Dataset
     from ..inference import load_pipeline
     from ..inference.audit import audit
     from ..inference.hed_weights import load_edge_detector, locate_weights
     from ..networks.base import allow_classes
     from ..reports.cues.audit import printed_tables, write_audit
-    from .readers import mask_reader
+    from .readers import dataset_for
 
-    require(
-        bool(options.root) or options.format.lower() == "streetworld",
-        "Name the dataset's folder with --root.",
-    )
     allow_classes(options.allow_class)
     pipeline = load_pipeline(options.checkpoint).to(choose_device(options.accelerator))
     require(pipeline.labels.task == "segmentation", "An audit takes a segmenter, not a classifier.")
-    geometry = geometry_of(options) if options.resize else pipeline.geometry
-    reader = mask_reader(options, options.root, geometry)
-    place = Path(), options.cache_dir
-    dataset = Dataset(options.format, reader, pipeline.labels, *place, may_lack_classes=True)
+    dataset = dataset_for(pipeline, options)
     detector = load_edge_detector(locate_weights(options.hed)) if options.hed else None
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -130,24 +130,24 @@ def _recompose(options: Namespace) -> None:
     from ..datamodules.cues.folders import recompose_folder
     from ..datamodules.cues.texture import Texture
     from ..datamodules.dataset import Dataset
-    from ..datamodules.formats import IdMasks, MaskFormat
+    from ..datamodules.formats import Folder, Format
+    from ..stages.runner.class_paths import instantiate
+    from .readers import entry_of
 
-    texture, geometry = Texture(**_given(options, _TEXTURE)), geometry_of(options)
-    require(options.input.is_dir(), f"There is no folder {options.input}. Check the path.")
-    if options.format:
-        from .readers import mask_reader
-
-        reader: MaskFormat = mask_reader(options, options.input, geometry)
-    else:
-        names: list[str | None] = [f"class {index}" for index in range(INLIER)]
-        reader = IdMasks(names, root=str(options.input), resize=geometry.resize)
-    labels = LabelSpace(reader.renamed_classes(options.input))
-    dataset = Dataset("input", reader, labels, Path(), options.cache_dir)
-    count = recompose_folder(
-        dataset, options.output, texture, classes_are_named=bool(options.format)
+    texture = Texture(**_given(options, _TEXTURE))
+    entry = entry_of(options.format or "folder", options.input, options.option)
+    entry |= {"resize": geometry_of(options).resize} if options.resize else {}
+    reader = instantiate(Format, entry, "format")
+    require(
+        reader.task == "segmentation", f"{options.format} reads no masks. Name a format that does."
     )
-    if options.format:
-        print("Mask ids:", ", ".join(f"{i} {name}" for i, name in enumerate(labels.names)))
+    names = reader.renamed_classes(reader.locate(Path(), options.cache_dir))
+    if are_numbered := isinstance(reader, Folder) and not names:
+        names = reader.classes = [f"class {index}" for index in range(INLIER)]
+    dataset = Dataset("input", reader, LabelSpace(names), Path(), options.cache_dir)
+    count = recompose_folder(dataset, options.output, texture, classes_are_named=not are_numbered)
+    if not are_numbered:
+        print("Mask ids:", ", ".join(f"{index} {name}" for index, name in enumerate(names)))
     _announce(count, options.output)
 
 

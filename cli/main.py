@@ -8,7 +8,13 @@ from pathlib import Path
 from ..core.errors import UserError, explaining_errors
 
 _COMMANDS = {
+    "data": ("data", "check a dataset, and list every faulty file"),
+    "init": ("init", "write a recipe for your own folders"),
     "run": ("run", "run a recipe's stages, reusing what is finished"),
+    "report": ("report", "write a run's report again"),
+    "predict": ("predict", "predict an image, a folder or a video"),
+    "evaluate": ("evaluate", "score a checkpoint on a dataset"),
+    "export": ("export", "write a checkpoint as one ONNX file"),
     "sweep": ("sweep", "run a W&B sweep file, with W&B's server or without"),
     "fit": ("lightning", "train from a stage's config.yaml with LightningCLI"),
     "validate": ("lightning", "score a stage on its validation split"),

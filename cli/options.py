@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
 from argparse import ArgumentParser, Namespace
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,9 +46,21 @@ def add_resize(parser: ArgumentParser) -> None:
 
 def add_format(parser: ArgumentParser, *, required: bool) -> None:
     add = parser.add_argument
-    add("--format", metavar="NAME", required=required, help="a reader, such as camvid or idda")
+    add(
+        "--format", metavar="NAME", required=required, help="a reader, such as folder or cityscapes"
+    )
     meaning = "a setting of the reader, such as version=0.9.14; may be repeated"
     add("--option", metavar="KEY=VALUE", action="append", default=[], help=meaning)
+
+
+def add_dataset(parser: ArgumentParser) -> None:
+    """A checkpoint, and a dataset to try it on."""
+    add = parser.add_argument
+    add("checkpoint", metavar="CHECKPOINT", type=user_path, help="a stage's, or an imported model")
+    add_format(parser, required=True)
+    add("--root", metavar="DIR", type=user_path, help="the dataset's folder (streetworld has none)")
+    for add_option in (add_resize, add_accelerator, add_cache_dir, add_allow_class):
+        add_option(parser)
 
 
 def geometry_of(options: Namespace) -> "Geometry":
@@ -59,12 +72,14 @@ def geometry_of(options: Namespace) -> "Geometry":
 
 
 def key_values(pairs: list[str], option: str) -> dict[str, Any]:
-    """Each value is read as YAML."""
+    """Each value is read as YAML. A key may be dotted."""
     from ..core.text import parse_yaml
 
-    values = {}
+    values: dict[str, Any] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
         require(bool(equals), f"Write {option} as KEY=VALUE, not {pair!r}.")
-        values[key] = parse_yaml(text, f"The value of {option} {key}")
+        *outer, last = key.split(".")
+        within = reduce(lambda nest, part: nest.setdefault(part, {}), outer, values)
+        within[last] = parse_yaml(text, f"The value of {option} {key}")
     return values

@@ -108,14 +108,15 @@ def _run(options: Namespace, overrides: list[str]) -> None:
     folder = run.open_folder()
     console.out(f"Writing to {folder.path}")
     with waiting_for_labels(console):
-        run.execute(folder, console.out, wandb=options.wandb)
-    console.print(summary_table(folder.stages, set(run.recipe.layouts) - {"source"}))
+        verdict = run.execute(folder, console.out, wandb=options.wandb)
+    console.print(summary_table(folder.stages, run.recipe.layouts))
     if outliers := outlier_table(folder.stages):
         console.print(outliers)
     for entry in folder.stages.values():
         for finding in entry.get("findings", []):
             console.out(finding)
-    console.out(f"Checkpoints, logs and pictures are in {folder.path}")
+    console.out(verdict.headline, verdict.reason)
+    console.out(f"report.html, checkpoints, logs and pictures are in {folder.path}")
 
 
 @contextmanager

@@ -28,6 +28,9 @@ class ScoringBatch(NamedTuple):
     """Such as `target/val`."""
     has_classes: bool = True
     """Otherwise its labels tell only inliers from outliers."""
+    position: int = 0
+    """Its place in the split."""
+    split_size: int = 1
 
 
 class PoolBatch(NamedTuple):

@@ -3,7 +3,10 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+_FAULTS: ContextVar[list[str] | None] = ContextVar("faults", default=None)
 
 
 class ExplainedError(Exception):
@@ -49,6 +52,34 @@ def require(condition: bool, message: str) -> None:
     """Refuse a setting unless `condition` holds."""
     if not condition:
         raise UserError(message)
+
+
+def fault(message: str) -> None:
+    """Refuse a file, unless `collecting_faults` has asked to hear of them all."""
+    if (faults := _FAULTS.get()) is None:
+        raise UserError(message)
+    faults.append(message)
+
+
+@contextmanager
+def collecting_faults(faults: list[str]) -> Iterator[None]:
+    """Add each `fault` to the list and go on. A user error is added too, and ends the block."""
+    token = _FAULTS.set(faults)
+    try:
+        yield
+    except UserError as error:
+        faults.append(str(error))
+    finally:
+        _FAULTS.reset(token)
+
+
+@contextmanager
+def naming(culprit: object) -> Iterator[None]:
+    """Put a file's name before the message of a user error."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{culprit}: {error}") from error
 
 
 def warn(message: str) -> None:

@@ -1,8 +1,9 @@
 """Progress, with the time that remains: a bar on a terminal, and a line now and then in a log."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 from typing import TypeVar
@@ -57,6 +58,19 @@ def track(items: Sequence[Item], title: str, done: int = 0) -> Iterator[Item]:
         for count, item in enumerate(items, start=done + 1):
             yield item
             meter.update(count)
+
+
+def ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], depth: int = 2
+) -> Iterator[Result]:
+    """`map`, with threads that work on the next few items while the last result is in use."""
+    with ThreadPoolExecutor(depth) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > depth:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def in_threads(

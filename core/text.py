@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,11 @@ _PLAIN_TEXT = re.compile(r"(?!(y|n|yes|no|on|off)$)[a-z_/].*", re.IGNORECASE | r
 def read_lines(path: Path) -> list[str]:
     """The stripped lines of a list, without blank ones."""
     return [line.strip() for line in _read(path).splitlines() if line.strip()]
+
+
+def composed(name: str) -> str:
+    """macOS stores the accents of a file name apart from their letters."""
+    return unicodedata.normalize("NFC", name)
 
 
 def read_yaml(path: Path) -> Any:

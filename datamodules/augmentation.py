@@ -8,8 +8,8 @@ from torch import Tensor
 from torchvision.transforms.v2 import functional as transforms
 
 from ..core.errors import require
-from ..core.geometry import resize_images, resize_mask
 from ..core.labels import IGNORE
+from ..core.resizing import resize_images, resize_mask
 
 
 @dataclass

@@ -80,17 +80,18 @@ class ScoringBatches(torch.utils.data.Dataset[ScoringBatch]):
     def __init__(self, dataset: Dataset, split: str, rank: int = 0, ranks: int = 1) -> None:
         self.dataset, self.split, self.rank, self.ranks = dataset, split, rank, ranks
         self.samples: Sequence[Sample] = dataset.labelled(split)
+        self.name = f"{dataset.name}/{split}"
 
     def __len__(self) -> int:
         return -(-len(self.samples) // self.ranks)
 
     def __getitem__(self, index: int) -> ScoringBatch:
-        position = index * self.ranks + self.rank
-        image, label = self.dataset.read(self.samples[position % len(self.samples)])
-        if position >= len(self.samples):
+        lap, position = divmod(index * self.ranks + self.rank, len(self.samples))
+        image, label = self.dataset.read(self.samples[position])
+        if lap:
             label = torch.full_like(label, self.dataset.labels.ignore)
-        name = f"{self.dataset.name}/{self.split}"
-        return ScoringBatch(image[None], label[None], name, self.dataset.has_classes)
+        place = position, len(self.samples)
+        return ScoringBatch(image[None], label[None], self.name, self.dataset.has_classes, *place)
 
 
 class PoolBatches(torch.utils.data.Dataset[PoolBatch]):

@@ -11,10 +11,15 @@ import torch
 from torch import Tensor
 
 from ..core.digests import DigestCache, digest_of
-from ..core.errors import UserError, abridge, require, suggest
+from ..core.errors import UserError, abridge, naming, require, suggest
 from ..core.files import write_text
+from ..core.geometry import Geometry
+from ..core.label_spaces import merged_into
 from ..core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
 from ..core.progress import in_threads
+from ..core.resizing import resize_mask
+from ..core.text import composed
+from .coarsening import coarsen
 from .formats import AnomalyFormat, Format, MaskFormat, Sample
 from .formats.files import read_image
 
@@ -33,18 +38,34 @@ class Dataset:
         cache_dir: Path,
         *,
         may_lack_classes: bool = False,
+        geometry: Geometry | None = None,
     ) -> None:
         self.name, self.layout, self.labels = name, layout, labels
-        self.geometry, self.has_classes = layout.geometry, not isinstance(layout, AnomalyFormat)
-        self.folder = layout.locate(data_root, cache_dir)
-        self.cache_dir = cache_dir
+        self.folder, self.cache_dir = layout.locate(data_root, cache_dir), cache_dir
+        self.geometry = geometry or layout.geometry(self.folder)
+        self.has_classes = not isinstance(layout, AnomalyFormat)
         self._splits: dict[str, list[Sample]] = {}
         self._indices = self._match_classes(may_lack_classes)
+        self._radii = self._match_radii()
+
+    @classmethod
+    def in_own_classes(
+        cls, name: str, layout: Format, data_root: Path, cache_dir: Path
+    ) -> "Dataset":
+        """A dataset with no recipe. One that has no classes gets two that never occur."""
+        names = layout.renamed_classes(layout.locate(data_root, cache_dir)) or ["", " "]
+        return cls(name, layout, layout.label_space(names), data_root, cache_dir)
 
     @property
     def classes(self) -> list[str]:
         """Those of the recipe's classes that this dataset has."""
+        if not self.has_classes:
+            return list(self._indices)
         return [self.labels.names[index] for index in sorted(set(self._indices.values()))]
+
+    def index_of(self, name: str) -> int:
+        """The label of one of `classes`."""
+        return self.labels.names.index(name) if self.has_classes else self._indices[name]
 
     def samples(self, split: str) -> list[Sample]:
         """A split's samples. Images of a class that the recipe leaves out are not among them."""
@@ -78,7 +99,7 @@ class Dataset:
         paths = [sample.image for sample in samples] + masks
         contents = dict(zip(paths, DigestCache(self.cache_dir).of(paths), strict=True))
         geometry = asdict(self.geometry)
-        reading = masks and digest_of([self._masks.mask_encoding(), self._lookup.tolist()])
+        reading = masks and digest_of(self._mask_reading())
 
         def label_identity(label: Path | str | None) -> Any:
             if isinstance(label, Path):
@@ -88,35 +109,73 @@ class Dataset:
         return [digest_of([contents[s.image], geometry, label_identity(s.label)]) for s in samples]
 
     def read(self, sample: Sample) -> tuple[Tensor, Tensor]:
-        """The `(3, H, W)` image in [0, 1] at the working resolution, and its label as it is.
+        """The `(3, H, W)` image in [0, 1] at the working resolution, and its label.
 
-        A label is an `(H, W)` mask, a class index, or an empty tensor if there is none.
+        A label is an `(H, W)` mask, cropped but not resized, a class index, or an empty tensor.
         """
         image = read_image(sample.image)
-        if isinstance(sample.label, Path):
-            label = self._read_mask(sample.label)
-            require(
-                label.shape == image.shape[1:] or self._masks.images_are_resized,
-                f"{sample.label} is {label.shape[1]}x{label.shape[0]}, but its image is "
-                f"{image.shape[2]}x{image.shape[1]}. Give both the same size.",
+        if not isinstance(sample.label, Path):
+            return self._working(image, sample), self.image_label(sample)
+        mask = self.read_mask(sample.label)
+        if self._masks.images_are_resized and image.shape[1:] == self.geometry.working_size(
+            *mask.shape
+        ):
+            return image / 255, self.geometry.apply_to_mask(mask)
+        return self._working(image, sample), self.fitted(mask, image, sample.label)
+
+    def read_mask(self, path: Path) -> Tensor:
+        """The recipe's class of each pixel of the whole frame."""
+        ids = self._masks.read_ids(path)
+        mask = self._lookup[ids.clamp(-1, len(self._lookup) - 1)]
+        if mask.min() == _ILLEGAL:
+            raise UserError(
+                f"{path} holds the ids {abridge(ids[mask == _ILLEGAL].unique().tolist())}, which "
+                f"{type(self.layout).__name__} does not have. Correct the mask, or the format."
             )
-        else:
-            label = self.image_label(sample)
-        return self.geometry.apply(image[None] / 255)[0], label
+        return coarsen(mask.byte(), self._radii) if self._radii else mask.byte()
+
+    def fitted(self, mask: Tensor, image: Tensor, path: Path) -> Tensor:
+        """The part of a mask that counts, if it has its image's size."""
+        size, tolerance = image.shape[1:], self._masks.size_tolerance
+        require(
+            all(
+                abs(own - side) <= tolerance * side
+                for own, side in zip(mask.shape, size, strict=True)
+            ),
+            f"{path} is {mask.shape[1]}x{mask.shape[0]}, but its image is {size[1]}x{size[0]}. "
+            "Give both the same size.",
+        )
+        with naming(path):
+            return self.geometry.apply_to_mask(
+                mask if mask.shape == size else resize_mask(mask, size)
+            )
 
     def check(self, samples: Sequence[Sample]) -> None:
         """Raise for the first sample that cannot be read. Sound ones are remembered."""
         record = self.cache_dir / "checked" / digest_of(self.identify(samples))
         if record.exists():
             return
-        with_outliers = in_threads(lambda sample: OUTLIER in self.read(sample)[1], samples)
+
+        def kinds(sample: Sample) -> tuple[bool, bool]:
+            label = self.read(sample)[1]
+            return bool((label != self.labels.ignore).any()), OUTLIER in label
+
+        found = in_threads(kinds, samples)
+        if samples and not any(counts for counts, _ in found):
+            raise UserError(self.all_void(samples))
         require(
-            any(with_outliers)
+            any(outliers for _, outliers in found)
             or not (isinstance(self.layout, AnomalyFormat) and self.layout.has_outliers),
             f"datasets.{self.name} has no outlier pixel in its {len(samples)} masks, so it has no "
             f"AP. Check that {type(self.layout).__name__} is the format of {self.folder}.",
         )
         write_text(record, "")
+
+    def all_void(self, samples: Sequence[Sample]) -> str:
+        return (
+            f"Every pixel is void in {abridge((sample.label for sample in samples), 2)}. Check the "
+            "format, the classes and their ids."
+        )
 
     def image_label(self, sample: Sample) -> Tensor:
         if isinstance(sample.label, str):
@@ -128,15 +187,14 @@ class Dataset:
         assert isinstance(self.layout, MaskFormat)
         return self.layout
 
-    def _read_mask(self, path: Path) -> Tensor:
-        ids = self._masks.read_ids(path)
-        mask = self._lookup[ids.clamp(-1, len(self._lookup) - 1)]
-        if mask.min() == _ILLEGAL:
-            raise UserError(
-                f"{path} holds the ids {abridge(ids[mask == _ILLEGAL].unique().tolist())}, which "
-                f"{type(self.layout).__name__} does not have. Correct the mask, or the format."
-            )
-        return mask.to(torch.uint8)
+    def _working(self, image: Tensor, sample: Sample) -> Tensor:
+        with naming(sample.image):
+            return self.geometry.apply(image[None] / 255)[0]
+
+    def _mask_reading(self) -> list[Any]:
+        # In a plan, originals stand in for redrawn images. Only a crop reads the two differently.
+        is_special = self._masks.images_are_resized and bool(self.geometry.crop)
+        return [self._masks.mask_encoding(), self._lookup.tolist(), self._radii, is_special]
 
     @cached_property
     def _lookup(self) -> Tensor:
@@ -162,7 +220,9 @@ class Dataset:
                 raise UserError(
                     f"{where}.rename: {new!r} is not a class of the recipe. {suggest(new, wanted)}"
                 )
-        renamed = {name: self.layout.rename.get(name, name) for name in own}
+        rename = {**merged_into(wanted), **self.layout.rename}
+        same_names = {composed(name): name for name in wanted}
+        renamed = {n: rename.get(n, same_names.get(composed(n), n)) for n in own}
         absent = [name for name in wanted if name not in renamed.values()]
         require(
             may_lack_classes or not own or not absent,
@@ -170,3 +230,12 @@ class Dataset:
             f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
         )
         return {old: wanted.index(new) for old, new in renamed.items() if new in wanted}
+
+    def _match_radii(self) -> dict[int, int]:
+        radii, wanted = getattr(self.layout, "coarsen", {}), self.labels.names
+        for name in radii:
+            require(
+                name in wanted,
+                f"datasets.{self.name}.coarsen has no class {name!r}. {suggest(name, wanted)}",
+            )
+        return {wanted.index(name): radius for name, radius in radii.items()}

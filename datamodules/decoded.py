@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.files import atomic_path
-from ..core.geometry import resize_mask
 from ..core.progress import in_threads
+from ..core.resizing import resize_mask
 from .dataset import Dataset
 from .formats import Sample
 

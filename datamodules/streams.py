@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from ..core.batches import PoolBatch, ScoringBatch, TrainingBatch
-from ..core.errors import abridge, require, suggest
-from ..core.labels import LabelSpace
+from ..core.errors import UserError, abridge, require, suggest
+from ..core.labels import IGNORE, LabelSpace
 from ..core.signals import outlast_stop_signals
 from .augmentation import Augmentation
 from .batching import PoolBatches, RemainingBatches, Samples, ScoringBatches, TrainingBatches
@@ -119,10 +119,10 @@ class StreamsDataModule(LightningDataModule):
 
     def scoring_identity(self, splits: list[str]) -> dict[str, list[str]]:
         """Everything that decides the batches of these splits."""
-        return {
-            f"{part.dataset.name}/{part.split}": part.dataset.identify(part.samples)
-            for part in self.scored(splits)
-        }
+        return {part.name: part.dataset.identify(part.samples) for part in self.scored(splits)}
+
+    def scored_names(self, splits: list[str]) -> dict[str, list[str]]:
+        return {part.name: [sample.name for sample in part.samples] for part in self.scored(splits)}
 
     def scored(self, splits: list[str], rank: int = 0, ranks: int = 1) -> list[ScoringBatches]:
         """Those of the splits that have labels."""
@@ -142,6 +142,9 @@ class StreamsDataModule(LightningDataModule):
         for samples in self._decoded.values():
             samples.fill_cache()
             self._check_crop(samples)
+            labels = (samples[index][1] for index in range(len(samples)))
+            if all(label.ndim == 2 and (label == IGNORE).all() for label in labels):
+                raise UserError(samples.dataset.all_void(samples.samples))
         self.check_scored(splits)
 
     def check_scored(self, splits: list[str]) -> None:

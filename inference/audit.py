@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from ..core.cues import CUES
-from ..core.errors import abridge, require, warn
-from ..core.geometry import resize_mask
+from ..core.errors import require
 from ..core.progress import track
+from ..core.resizing import resize_mask
 from ..core.views import show_view
 from ..datamodules.cues.conflicts import Conflict, conflicts
 from ..datamodules.cues.diffusion import Scheme, steps_for
@@ -26,6 +26,7 @@ from ..datamodules.decoded import DecodedSamples
 from ..datamodules.formats.files import read_image
 from ..lightning_modules.metrics import ConfusionMatrix, class_scores
 from ..networks import Pipeline
+from .evaluating import check_shared_classes, within_classes
 
 _EXAMPLES = 4
 
@@ -59,7 +60,7 @@ def audit(
         steps: Of diffusion. By default, the thesis's in proportion to the images' sides.
         detector: HED. Without it, edge maps are left out.
     """
-    _check_classes(dataset)
+    check_shared_classes(dataset)
     samples = dataset.labelled(split)
     require(
         bool(samples),
@@ -71,7 +72,7 @@ def audit(
     texture.warn_of([name for name in pool.left_out() if name in dataset.classes], split)
 
     auditor, steps = (
-        _Auditor(pipeline, dataset.classes),
+        _Auditor(pipeline, dataset),
         steps_for(*pool.size) if steps is None else steps,
     )
     place = dataset.geometry, auditor.device
@@ -90,14 +91,6 @@ def audit(
     return Findings(method | auditor.record(), auditor.examples)
 
 
-def _check_classes(dataset: Dataset) -> None:
-    lacking = abridge((name for name in dataset.labels.names if name not in dataset.classes), 30)
-    remedy = "To match them to the dataset's, add --option 'rename={its name: the model's, ...}'."
-    require(len(dataset.classes) >= 2, f"The dataset lacks the model's classes {lacking}. {remedy}")
-    if lacking:
-        warn(f"The dataset lacks the model's classes {lacking}, so they are in no mean. {remedy}")
-
-
 def _cue_images(
     pool: TexturePool, redrawn: Mapping[str, list[Path]], index: int
 ) -> Iterator[tuple[str, Tensor, Tensor]]:
@@ -112,8 +105,8 @@ def _cue_images(
 
 
 class _Auditor:
-    def __init__(self, pipeline: Pipeline, classes: list[str]) -> None:
-        self.pipeline, self.labels, self.classes = pipeline, pipeline.labels, classes
+    def __init__(self, pipeline: Pipeline, dataset: Dataset) -> None:
+        self.pipeline, self.labels, self.dataset = pipeline, pipeline.labels, dataset
         self.device = pipeline.network.mean.device
         self.examples: dict[str, Tensor] = {}
         self._conflict_examples = 0
@@ -154,8 +147,9 @@ class _Auditor:
 
     def _scores(self, cue: str) -> dict[str, float]:
         scores = class_scores(self._confusions[cue].compute(), self.labels)
-        iou = {key: scores[key] for name in self.classes if (key := f"iou/{name}") in scores}
-        return {"accuracy": scores["accuracy"], "miou": statistics.fmean(iou.values()), **iou}
+        return within_classes(
+            {k: s for k, s in scores.items() if not k.startswith("f1")}, self.dataset
+        )
 
     def _predict(self, image: Tensor, mask: Tensor) -> Tensor:
         return self.pipeline.logits(image[None], mask.shape)[0].max(0).indices

@@ -5,7 +5,7 @@ from typing import Any, cast
 from torch import Tensor
 
 from ..core.batches import ScoringBatch
-from ..core.geometry import resize_images
+from ..core.resizing import resize_images
 from ..networks import LateFusion
 from .metrics import BORDER_DISTANCES, Influence
 from .scoring import ScoringModule

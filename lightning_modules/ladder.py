@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ..core.batches import TrainingBatch
 from ..core.errors import require
-from ..core.geometry import resize_images
 from ..core.labels import IGNORE
+from ..core.resizing import resize_images
 from .losses import CrossEntropy
 from .ranks import global_batch_norm
 from .supervised import SupervisedModule

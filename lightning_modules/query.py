@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..core.batches import PoolBatch
 from ..core.errors import require
+from ..core.resizing import resize_mask
 from ..networks import Pipeline
 from .ranks import gather_objects
 from .scoring import ScoringModule
@@ -58,6 +59,9 @@ class QueryModule(ScoringModule):
         )
         # On the CPU, where sums have a fixed order and so equal images tie.
         classes, weights = predicted.flatten().cpu(), uncertainty.flatten().cpu().double()
+        if (ignored := self.pipeline.geometry.ignored_in_crop()) is not None:
+            counts = resize_mask(ignored.byte(), predicted.shape[1:]).flatten() == 0
+            classes, weights = classes[counts], weights[counts]
         sums = (classes.bincount(w, logits.shape[1]).double() for w in (weights, None))
         features = self.strategy.describe(images, probabilities).flatten().cpu()
         self._rows[position] = [*(total / len(classes) for total in sums), features]

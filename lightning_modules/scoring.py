@@ -18,8 +18,8 @@ from ..networks.base import Rebuildable, checkpoint_of, rebuild
 from ..networks.outlier_scores import SCORES
 from .metrics import (
     ConfusionMatrix,
+    ImageCounts,
     NegativeLogLikelihood,
-    PanopticQuality,
     ScoreHistograms,
     class_scores,
     panoptic_scores,
@@ -55,7 +55,7 @@ class ScoringModule(LightningModule):
 
     def infer(self, batch: ScoringBatch) -> Tensor:
         """The class logits. Whatever else there is to count on the way is counted here."""
-        images, labels, split, _ = batch
+        images, labels, split = batch.images, batch.labels, batch.split
         if not isinstance(self.pipeline.network, OpenSetSegmenter):
             return self.pipeline.logits(images, labels.shape[-2:])
         evidence = self.pipeline.evidence(images, labels.shape[-2:])
@@ -76,15 +76,15 @@ class ScoringModule(LightningModule):
         # In full precision, so that a score does not depend on how the stage was trained.
         with torch.autocast(self.device.type, enabled=False):
             logits = self.infer(batch)
-        _, labels, split, has_classes = batch
-        if not has_classes:
+        labels, split = batch.labels, batch.split
+        if not batch.has_classes:
             return
         space, predictions = self.pipeline.labels, logits.max(1).indices
         self.tally("confusion", split, ConfusionMatrix, space).update(predictions, labels)
         if self.trainer.state.fn != "fit":
             self.tally("nll", split, NegativeLogLikelihood, space).update(logits, labels)
-            if space.task == "segmentation":
-                self.tally("panoptic", split, PanopticQuality, space).update(predictions, labels)
+            by_image = self.tally("images", split, ImageCounts, space, batch.split_size)
+            by_image.update(predictions, labels, batch.position)
 
     def on_validation_epoch_end(self) -> None:
         self.totals = {
@@ -136,11 +136,13 @@ class ScoringModule(LightningModule):
         ours, theirs = self.pipeline.network, rebuilt.get("pipeline", self.pipeline).network
         if isinstance(ours, OpenSetSegmenter) and isinstance(theirs, OpenSetSegmenter):
             ours.calibrate(theirs.score, theirs.threshold)  # which came after the training
+        if "pipeline" in rebuilt:  # a finished one has the target's, and the dataset's applies here
+            rebuilt["pipeline"].init_args["geometry"] = self.pipeline.geometry
         written = {name: network.spec() for name, network in rebuilt.items()}
         require(
             digest_of(written) == digest_of(self.checkpoint().networks),
-            f"{origin} has other classes or networks than the config, or another normalisation or "
-            "resolution. Use the config that it was trained with.",
+            f"{origin} has other classes or networks than the config, or another normalisation. "
+            "Use the config that it was trained with.",
         )
         self.load_state_dict(checkpoint.state_dict)
 
@@ -151,7 +153,8 @@ class ScoringModule(LightningModule):
         labels = self.pipeline.labels
         for split, confusion in self.totals.get("confusion", {}).items():
             yield split, class_scores(confusion, labels, self.subsets)
-        for split, sums in self.totals.get("panoptic", {}).items():
-            yield split, panoptic_scores(sums, labels)
+        if labels.task == "segmentation":
+            for split, counts in self.totals.get("images", {}).items():
+                yield split, panoptic_scores(counts, labels)
         for split, open_set in self._open_set.items():
             yield split, open_set.metrics()

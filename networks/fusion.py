@@ -8,7 +8,7 @@ from torchvision.models import resnet18
 from torchvision.models.segmentation.deeplabv3 import DeepLabHead
 
 from ..core.errors import require
-from ..core.geometry import pad_to_multiple, resize_images
+from ..core.resizing import pad_to_multiple, resize_images
 from .network import Network
 
 _GATE_STRIDE = 8

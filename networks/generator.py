@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import require
-from ..core.geometry import pad_to_multiple
+from ..core.resizing import certainly, pad_to_multiple
 from .base import Rebuildable
 from .layers import initialise_gan, instance_norm
 
@@ -58,7 +58,7 @@ class Generator(Rebuildable):
     def forward(self, images: Tensor) -> Tensor:
         height, width = images.shape[-2:]
         require(
-            min(height, width) >= self.min_size,
+            not (certainly(height < self.min_size) or certainly(width < self.min_size)),
             f"The generator needs images of at least {self.min_size} pixels a side, but got "
             f"{height}x{width}. Raise resize or crop.",
         )

@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..core.errors import UserError, require, suggest
-from ..core.geometry import resize_images
 from ..core.labels import LabelSpace
+from ..core.resizing import resize_images
 from .network import IMAGENET_MEAN, IMAGENET_STD, Channels, Network
 
 EDGE_LABELS = LabelSpace(["background", "edge"], palette=["#ffffff", "#000000"])

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..core.errors import require
-from ..core.geometry import resize_images
+from ..core.resizing import larger, pool_to_grid, resize_images, smaller
 
 _FINEST_STRIDE = 4
 
@@ -49,7 +48,7 @@ class LadderDecoder(nn.Module):
             # A plain transformer's skips are all coarse, so they cannot set the resolution alone.
             skip, stride = encoded[-1 - index], _FINEST_STRIDE << (len(self.blocks) - index)
             sides = zip(skip.shape[-2:], image_size, strict=True)
-            size = [max(own, -(-side // stride)) for own, side in sides]
+            size = [larger(own, (side + stride - 1) // stride) for own, side in sides]
             decoded.append(block(decoded[-1], skip, size))
         return decoded
 
@@ -77,9 +76,9 @@ class _PyramidPooling(nn.Module):
         height, width = features.shape[-2:]
         pyramid = [features]
         for rows, level in zip(self.grids, self.levels, strict=True):
-            grid = min(rows, height), min(max(round(rows * width / height), 1), width)
-            pooled = level(F.adaptive_avg_pool2d(features, grid))
-            pyramid.append(resize_images(pooled, (height, width)))
+            columns = larger((2 * rows * width + height) // (2 * height), 1)
+            grid = smaller(rows, height), smaller(columns, width)
+            pyramid.append(resize_images(level(pool_to_grid(features, grid)), (height, width)))
         return self.fuse(torch.cat(pyramid, dim=1))
 
 

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..core.errors import UserError, require
-from ..core.geometry import pad_to_multiple, resize_images
 from ..core.labels import Task
+from ..core.resizing import pad_to_multiple, resize_images
 from ..core.views import CHANNELS, View, to_view
 from .base import Rebuildable
 from .tiling import slide

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import require
-from ..core.geometry import resize_images
-from ..core.labels import OUTLIER
+from ..core.resizing import resize_images
 from .ladder_decoder import Heads, LadderDecoder
 from .network import Network
 from .outlier_scores import Evidence, ScoreName
@@ -80,10 +79,6 @@ class OpenSetSegmenter(Network):
     def calibrate(self, score: ScoreName, threshold: float) -> None:
         self.score, self.threshold = score, threshold
         self.init_args |= {"score": score, "threshold": threshold}
-
-    def decide(self, evidence: Evidence) -> Tensor:
-        """Each pixel's class, or `OUTLIER` where it is flagged."""
-        return evidence.top.indices.masked_fill(self.excess(evidence) > 0, OUTLIER)
 
     def excess(self, evidence: Evidence) -> Tensor:
         """How far each pixel's score lies above the threshold. Above 0, it is flagged."""

@@ -16,10 +16,10 @@ ScoreName = Literal["head", "combined", "max_softmax", "max_logit", "entropy", "
 
 
 class Evidence:
-    """The `(N, classes, H, W)` class logits, and the head's `(N, H, W)` log-odds of an outlier."""
+    """`(N, classes + 1, H, W)`: the class logits, and then the head's log-odds of an outlier."""
 
-    def __init__(self, classes: Tensor, head: Tensor) -> None:
-        self.classes, self.head = classes, head
+    def __init__(self, logits: Tensor) -> None:
+        self.classes, self.head = logits[:, :-1], logits[:, -1]
 
     def score(self, name: ScoreName) -> Tensor:
         return SCORES[name](self)

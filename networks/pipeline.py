@@ -1,31 +1,54 @@
 """The one way from an image to its logits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..core.errors import UserError, require
-from ..core.geometry import Geometry, resize_images
-from ..core.labels import LabelSpace
+from ..core.geometry import Geometry
+from ..core.labels import IGNORE, OUTLIER, LabelSpace
+from ..core.resizing import certainly, resize_images, resized_bands
 from .base import Rebuildable
 from .generator import Generator
 from .network import Network
 from .open_set import OpenSetSegmenter
 from .outlier_scores import Evidence
+from .tiling import slide
+
+
+class Answer(NamedTuple):
+    """For a segmenter, `(N, H, W)` maps over the whole frame. For a classifier, `(N,)` values."""
+
+    classes: Tensor
+    """The likeliest class, and `IGNORE` in the margins and under the ignore mask."""
+    confidence: Tensor | None = None
+    """That class's probability."""
+    outlier: Tensor | None = None
+    """The outlier head's score on a scale from 0 to 1. Above a half, a pixel is flagged."""
+
+    def decision(self) -> Tensor:
+        """The classes, with `OUTLIER` for what is flagged."""
+        if self.outlier is None:
+            return self.classes
+        return self.classes.masked_fill(self.outlier > 0.5, OUTLIER)
 
 
 class Pipeline(Rebuildable):
-    """f(G(x)): resize, translate into the network's domain, recognise.
+    """f(G(x)): crop and resize, translate into the network's domain, recognise.
 
     Images are `(N, 3, H, W)` RGB in [0, 1].
 
     Args:
         network: The segmenter or classifier, f.
         labels: What its outputs mean.
-        geometry: The resolution that it works at.
+        geometry: The part of a frame that it sees, and at what resolution.
         generator: G. Without one, the network sees images as they are.
     """
+
+    tile = 2048
+    """A working image of more pixels than this squared is segmented in tiles of this side."""
 
     def __init__(
         self,
@@ -44,25 +67,53 @@ class Pipeline(Rebuildable):
         self.labels, self.geometry = labels, geometry
 
     def forward(self, images: Tensor) -> Tensor:
-        """Logits for images as they were recorded, at their own size."""
-        return self.logits(self.geometry.apply(images), images.shape[-2:])
+        """Logits for images as they were recorded, at their own size. What does not count is 0."""
+        height, width = images.shape[-2:]
+        logits = self.logits(self.geometry.apply(images), self.geometry.cropped_size(height, width))
+        return logits if logits.ndim == 2 else self.geometry.restore(logits, height, width, 0)
 
     def logits(self, images: Tensor, size: Sequence[int]) -> Tensor:
         """Logits for images at the working resolution. A segmenter's are resized to `size`."""
-        logits = self.network(self.translate(images))
-        return resize_images(logits, size) if self.labels.task == "segmentation" else logits
-
-    @torch.no_grad()
-    def predict(self, images: Tensor) -> Tensor:
-        """Classes for images as they were recorded. What an outlier head flags is `OUTLIER`."""
-        if not isinstance(self.network, OpenSetSegmenter):
-            return self(images).max(1).indices
-        return self.network.decide(self.evidence(self.geometry.apply(images), images.shape[-2:]))
+        if self.labels.task == "classification":
+            return self.network(self.translate(images))
+        return resize_images(self.maps(self.network, images), size)
 
     def evidence(self, images: Tensor, size: Sequence[int]) -> Evidence:
         """As `logits`, with the outlier head's answer and all the scores that follow."""
-        logits = resize_images(self.open_set().open_logits(self.translate(images)), size)
-        return Evidence(logits[:, :-1], logits[:, -1])
+        return Evidence(resize_images(self.maps(self.open_set().open_logits, images), size))
+
+    @torch.no_grad()
+    def answer(self, images: Tensor, *, confidence: bool = False) -> Answer:
+        """What there is to say of images as they were recorded."""
+        working, (height, width) = self.geometry.apply(images), images.shape[-2:]
+        if self.labels.task == "classification":
+            return _likeliest(self.logits(working, ()), confidence)
+
+        head = self.network if isinstance(self.network, OpenSetSegmenter) else None
+        maps = self.maps(head.open_logits if head else self.network, working)
+        bands = []
+        for band in resized_bands(maps, self.geometry.cropped_size(height, width)):
+            outlier = head.excess(Evidence(band)).sigmoid() if head else None
+            classes, sureness, _ = _likeliest(band[:, :-1] if head else band, confidence)
+            bands.append(Answer(classes.byte(), sureness, outlier))
+
+        def whole(parts: tuple[Any, ...], fill: int) -> Any:
+            if parts[0] is None:
+                return None
+            return self.geometry.restore(torch.cat(parts, 1), height, width, fill)
+
+        return Answer(*map(whole, zip(*bands, strict=True), (IGNORE, 0, 0)))
+
+    def predict(self, images: Tensor) -> Tensor:
+        """Classes for images as they were recorded. What an outlier head flags is `OUTLIER`."""
+        return self.answer(images).decision()
+
+    def maps(self, read: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
+        """What `read` makes of the translation of images at the working resolution."""
+        height, width = images.shape[-2:]
+        if self.training or not certainly(height * width > self.tile**2):
+            return read(self.translate(images))
+        return slide(lambda part: read(self.translate(part)), images, self.tile, self.tile * 7 // 8)
 
     def open_set(self) -> OpenSetSegmenter:
         if not isinstance(self.network, OpenSetSegmenter):
@@ -73,6 +124,13 @@ class Pipeline(Rebuildable):
         if self.generator is None:
             return images
         return from_signed(self.generator(to_signed(images)))
+
+
+def _likeliest(logits: Tensor, confidence: bool) -> Answer:
+    top, classes = logits.max(1)
+    return Answer(
+        classes, (logits - top[:, None]).exp_().sum(1).reciprocal() if confidence else None
+    )
 
 
 def to_signed(images: Tensor) -> Tensor:

@@ -10,11 +10,12 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 from ..core.files import atomic_path
-from .tables import deviation, mean
+from ..core.tables import deviation, mean
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#e69f00", "#009e73", "#9a5fb0", "#8c8c8c"
 _RED = "#d55e00"
@@ -94,15 +95,21 @@ def heat_map(
             text.set_in_layout(False)
 
 
-def picture_grid(pictures: Mapping[str, Any], path: Path, title: str = "") -> None:
-    """`(3, H, W)` images in [0, 1] under their captions."""
+def picture_grid(
+    pictures: Mapping[str, Any], path: Path, title: str = "", key: Mapping[str, str] | None = None
+) -> None:
+    """`(3, H, W)` images in [0, 1] under their captions. `key` gives colours by name."""
     across = min(len(pictures), 4)
     down, (_, height, width) = (
         math.ceil(len(pictures) / across),
         next(iter(pictures.values())).shape,
     )
     tile_height = 3 * min(max(height / width, 0.3), 2)
-    with figure(path, title, 3 * across, (tile_height + 0.3) * down + 0.2) as canvas:
+    key_height = 0.22 * math.ceil(len(key or ()) / (2 * across))
+    with figure(path, title, 3 * across, (tile_height + 0.3) * down + 0.2 + key_height) as canvas:
+        if key:
+            swatches = [Patch(color=colour) for colour in key.values()]
+            canvas.legend(swatches, list(key), loc="outside lower center", ncols=2 * across)
         for index, (caption, picture) in enumerate(pictures.items(), start=1):
             axes = canvas.add_subplot(down, across, index, title=caption)
             axes.imshow(np.asarray(picture).transpose(1, 2, 0).clip(0, 1))

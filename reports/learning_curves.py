@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..core.tables import Table, deviation, mean, write_csv
 from .summary import HEADLINES
-from .tables import Table, deviation, mean, write_csv
 
 TABLE = "curves.csv"
 BASELINE = "baseline"

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..core.tables import Table, write_csv
 from .charts import figure
-from .tables import Table, write_csv
 
 Record = Mapping[str, Any]
 

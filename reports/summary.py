@@ -1,14 +1,15 @@
 """The table that closes a run."""
 
 import re
-import statistics
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
+
+from ..core.tables import deviation, mean
 
 HEADLINES = {"miou": "mIoU", "accuracy": "accuracy"}
 _OUTLIER_METRICS = {
@@ -21,14 +22,16 @@ _OUTLIER_METRICS = {
 
 
 def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table:
-    """Each stage's headline metric on these datasets, in percent, with a row for all its seeds.
+    """Each stage's headline metric on these datasets but the source, with one row for its seeds.
 
     `stages` is that entry of a `results.json`.
     """
     keys = dict.fromkeys(key for entry in stages.values() for key in entry["metrics"])
     metric = next((m for m in HEADLINES if any(key.endswith(f"/{m}") for key in keys)), "miou")
     shown = [
-        key for key in keys if key.split("/")[2:] == [metric] and key.split("/")[0] in datasets
+        key
+        for key in keys
+        if key.split("/")[2:] == [metric] and key.split("/")[0] in {*datasets} - {"source"}
     ]
 
     table = Table("stage", "", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
@@ -71,6 +74,25 @@ def outlier_table(stages: Mapping[str, Any]) -> Table | None:
     return table if table.row_count else None
 
 
+def evaluation_tables(record: Mapping[str, Any], classes: Sequence[str]) -> list[Table]:
+    """What `evaluate` found, in percent: by class, and then over all of them."""
+    metrics = dict(record["metrics"])
+    by_class = Table("class", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("IoU", "F1", "PQ"):
+        by_class.add_column(heading, justify="right")
+    for name in classes:
+        if f"iou/{name}" in metrics:
+            scores = (metrics.pop(f"{metric}/{name}") for metric in ("iou", "f1", "pq"))
+            by_class.add_row(Text(name), *(_spread([score]) for score in scores))
+    overall = Table(
+        f"{record['images']} {record['split']} images", box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    overall.add_column("%", justify="right")
+    for name, score in metrics.items():
+        overall.add_row(Text(name), _spread([score]))
+    return [table for table in (by_class, overall) if table.row_count]
+
+
 def _spread(scores: list[float]) -> str:
-    mean = f"{100 * statistics.fmean(scores):.1f}" if scores else ""
-    return f"{mean} ± {100 * statistics.stdev(scores):.1f}" if len(scores) > 1 else mean
+    middle = f"{100 * mean(scores):.1f}" if scores else ""
+    return f"{middle} ± {100 * deviation(scores):.1f}" if len(scores) > 1 else middle

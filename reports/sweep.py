@@ -10,9 +10,9 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from ..core.tables import write_csv
 from .charts import curves, figure
 from .summary import HEADLINES
-from .tables import write_csv
 
 _SPLITS = ("val", "test")
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..core.checkpoint import Checkpoint
 from ..core.digests import file_digest
 from ..core.errors import require
 from ..core.files import atomic_path, write_text
@@ -61,7 +62,7 @@ class Adopt(CheckpointJob):
             isinstance(pipeline.network, network),
             f"{path} holds no {network.__name__}. Give it to the stage that made it.",
         )
-        self.path = path
+        self.path, self.geometry = path, pipeline.geometry
 
     def identity(self) -> str:
         return file_digest(self.path)
@@ -69,6 +70,25 @@ class Adopt(CheckpointJob):
     def rehearse(self, folder: Path) -> None:
         with atomic_path(folder / MODEL) as scratch:
             shutil.copyfile(self.path, scratch)
+
+
+class Reframe(CheckpointJob):
+    """Gives a checkpoint another geometry."""
+
+    verb = "reframe"
+
+    def __init__(self, checkpoint: File, geometry: Geometry) -> None:
+        self.checkpoint, self.geometry = checkpoint, geometry
+
+    def identity(self) -> Any:
+        return self.checkpoint.known_digest(), asdict(self.geometry)
+
+    def rehearse(self, folder: Path) -> None:
+        checkpoint = Checkpoint.read(self.checkpoint.path)
+        checkpoint.networks["pipeline"]["init_args"]["geometry"]["init_args"] = asdict(
+            self.geometry
+        )
+        checkpoint.write(folder / MODEL)
 
 
 class Join(CheckpointJob):

@@ -75,6 +75,5 @@ def check_pairing(module: ScoringModule, data: StreamsDataModule) -> None:
     )
     require(
         not isinstance(module, TrainingModule) or pipeline.geometry == data.domain.geometry,
-        f"model.geometry.resize is {pipeline.geometry.resize}, but the dataset's resize is "
-        f"{data.domain.geometry.resize}. Change both.",
+        "model.geometry differs from the dataset's resize, scale, crop or ignore. Change both.",
     )

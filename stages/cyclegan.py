@@ -40,4 +40,4 @@ class CycleGANStage(TrainingStage):
 
     def trained(self, work: Work) -> File:
         cyclegan, expert = super().trained(work), checkpoint_from(work, self.expert)
-        return work.do(Join(cyclegan, expert, work.recipe.layouts["target"].geometry)) / MODEL
+        return work.do(Join(cyclegan, expert, work.recipe.geometry())) / MODEL

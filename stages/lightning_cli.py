@@ -148,12 +148,12 @@ class StageCLI(LightningCLI):
         if command == "predict":
             return [RatingFile(self.folder / RATINGS)]
         data = self.datamodule
-        scored = data.scored(data.test_on if command == "test" else data.validate_on)
+        splits = data.test_on if command == "test" else data.validate_on
         writers: list[Callback] = []
         if self.model.false_alarms is None:  # or else the threshold to draw by is yet to be found
-            writers.append(SamplePanels(self.folder, data.domain, scored))
+            writers.append(SamplePanels(self.folder, data.domain, data.scored(splits)))
         if command != "fit":
-            return [*writers, ScoreFile(self.folder / SCORES)]
+            return [*writers, ScoreFile(self.folder / SCORES, data.scored_names(splits))]
         judge = data.validate_on[0] if settings.keep == "best" else None
         return [
             *writers,

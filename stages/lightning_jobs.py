@@ -152,6 +152,7 @@ class Score(LightningJob):
         return {
             "model": self.config(File.known_digest)["model"],
             "data": self.data.scoring_identity(self.data.test_on),
+            "names": self.data.scored_names(self.data.test_on),
         }
 
     def rehearse(self, folder: Path) -> None:

@@ -10,12 +10,11 @@ from typing import Any, ClassVar, Literal
 from ..callbacks import Keep
 from ..core.labels import LabelSpace
 from ..datamodules import Stream
-from ..datamodules.formats import AnomalyFormat, Format
+from ..datamodules.formats import AnomalyFormat
 from ..networks import Network
-from .checkpoint_jobs import Adopt
+from .checkpoint_jobs import Adopt, Reframe
 from .lightning_cli import MODEL, SCORES
 from .lightning_jobs import PLACEMENT, Score, Train
-from .runner.class_paths import instantiate
 from .runner.contract import File, Product, Stage, Work
 from .runner.settings import SettingError, Settings, merge
 
@@ -89,10 +88,19 @@ class TrainingStage(Stage):
         return Product(checkpoint, metrics=metrics, scores=scores)
 
     def trained(self, work: Work) -> File:
+        """The checkpoint, with the geometry of the target, whose images it will be given."""
+        recipe, labels = work.recipe, self.labels(work)
         if self.checkpoint is None:
-            return self.train(work)
-        path = Path(self.checkpoint).expanduser()
-        return work.do(Adopt(path, self.labels(work), self.translates, self.network)) / MODEL
+            checkpoint = self.train(work)
+            geometry = recipe.geometry(
+                self.own_datasets(work).get(self.domain) or recipe.entry(self.domain)
+            )
+        else:
+            job = Adopt(Path(self.checkpoint).expanduser(), labels, self.translates, self.network)
+            checkpoint, geometry = work.do(job) / MODEL, job.geometry
+        if labels != recipe.labels or geometry == recipe.geometry():
+            return checkpoint
+        return work.do(Reframe(checkpoint, recipe.geometry())) / MODEL
 
     def fit(
         self,
@@ -114,7 +122,7 @@ class TrainingStage(Stage):
         } | (data or {})
         trained_on = [stream.dataset for stream in streams.values()]
         data = self.data_settings(work, trained_on + _datasets_of(data["validate_on"])) | data
-        geometry = instantiate(Format, data["datasets"][self.domain], self.domain).geometry
+        geometry = work.recipe.geometry(data["datasets"][self.domain])
         model = model | {"labels": data["labels"], "geometry": asdict(geometry)}
         config = {
             "seed_everything": self.seed(work),

@@ -13,8 +13,9 @@ from ...core.progress import track
 from ...core.text import read_lines
 from ..dataset import Dataset
 from ..decoded import DecodedSamples
-from ..formats import SPLITS, IdMasks
-from ..formats.files import copy_mask, images_by_stem, write_png
+from ..formats import SPLITS, Folder
+from ..formats.files import copy_mask, write_png
+from ..formats.listing import images_by_stem
 from .redrawing import Redrawer
 from .texture import Texture, TexturePool, write_texture_split
 
@@ -111,8 +112,10 @@ def recompose_folder(
     dataset: Dataset, destination: Path, texture: Texture, *, classes_are_named: bool
 ) -> int:
     """Write a texture dataset for each labelled split, or for the folder as one. Gives its size."""
-    is_flat = isinstance(dataset.layout, IdMasks) and (dataset.folder / "images").is_dir()
-    labelled = {split: dataset.labelled(split) for split in ([""] if is_flat else SPLITS)}
+    labelled = {split: dataset.labelled(split) for split in SPLITS}
+    is_flat = isinstance(dataset.layout, Folder) and (dataset.folder / "images").is_dir()
+    if is_flat and not (labelled["val"] or labelled["test"]):
+        labelled = {"": labelled["train"]}
     splits = {
         name: DecodedSamples(dataset, samples) for name, samples in labelled.items() if samples
     }

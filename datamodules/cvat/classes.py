@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from ...core.errors import UserError, suggest
 from ...core.labels import LabelSpace
-from ...core.text import read_lines
-from ..formats.files import images_within
-from .found import Found, Label, composed
+from ...core.text import composed, read_lines
+from ..formats.listing import images_within
+from .found import Found, Label
 from .request import NO_LABEL
 
 _CLASS_LIST = "synsets.txt"

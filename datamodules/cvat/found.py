@@ -1,6 +1,5 @@
 """What a folder of labels turns out to hold."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,8 +29,3 @@ class Found:
             self.faults.append(
                 f"{stem} has two labels, in {first.origin} and in {label.origin}. Keep one."
             )
-
-
-def composed(name: str) -> str:
-    """macOS stores the accents of a file name apart from their letters."""
-    return unicodedata.normalize("NFC", name)

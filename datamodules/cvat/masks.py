@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from ...core.digests import digest_of, file_digest
 from ...core.errors import UserError, require, suggest
 from ...core.labels import IGNORE, LabelSpace
-from ..formats.files import images_within, read_ids, read_image, write_png
-from .found import Found, Label, composed
-from .labelmap import BACKGROUND, LABELMAP, read_labelmap
+from ...core.text import composed
+from ..formats.class_table import ClassTable
+from ..formats.files import read_ids, read_image, write_png
+from ..formats.labelmap import BACKGROUND, LABELMAP
+from ..formats.listing import images_within
+from .found import Found, Label
 from .request import IMAGES
 
 _NOT_CLASS_MASKS = {IMAGES, "SegmentationObject"}
@@ -55,27 +58,16 @@ def _cached(path: Path, labelmap: Path, image: Path, labels: LabelSpace, cache: 
 def _class_indices(
     path: Path, labelmap: Path, image: Path, labels: LabelSpace
 ) -> NDArray[np.uint8]:
-    red, green, blue = read_image(path).numpy().astype(np.int32)
+    table = ClassTable.read(labelmap)
+    places = table.decode(path)
     height, width = read_image(image).shape[1:]
     require(
-        red.shape == (height, width),
-        f"{path} is {red.shape[1]}x{red.shape[0]}, but its image is {width}x{height}. Label it at "
-        "the image's size.",
+        places.shape == (height, width),
+        f"{path} is {places.shape[1]}x{places.shape[0]}, but its image is {width}x{height}. Label "
+        "it at the image's size.",
     )
-    codes = red << 16 | green << 8 | blue
-    meanings = read_labelmap(labelmap)
     indices = {BACKGROUND: IGNORE} | {composed(n): index for index, n in enumerate(labels.names)}
-    table = np.zeros(1 << 24, np.uint8)
-    for code in np.unique(codes).tolist():
-        colour = tuple(code.to_bytes(3))
-        names = sorted(meanings.get(colour, ()))
-        require(
-            len(names) == 1,
-            f"{path} holds the colour {colour}, which {labelmap} gives to "
-            f"{' and '.join(names) or 'no class'}. Give each class one exact colour, in a PNG.",
-        )
-        name = composed(names[0])
-        if name not in indices:
+    for place in places.unique().tolist():
+        if (name := table.names[place]) and name not in indices:
             raise UserError(f"{path} holds the unknown class {name!r}. {suggest(name, indices)}")
-        table[code] = indices[name]
-    return table[codes]
+    return np.array([indices.get(name or "", IGNORE) for name in table.names], np.uint8)[places]

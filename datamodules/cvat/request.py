@@ -11,7 +11,7 @@ from ...core.errors import abridge, require
 from ...core.files import write_text
 from ...core.labels import LabelSpace
 from ..formats.files import read_image, write_png
-from .labelmap import LABELMAP, class_colours, labelmap_text
+from ..formats.labelmap import LABELMAP, class_colours, labelmap_text
 
 IMAGES, NO_LABEL = "JPEGImages", "no_label"
 

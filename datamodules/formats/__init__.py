@@ -8,26 +8,32 @@ from .carla import CARLA
 from .cityscapes import Cityscapes
 from .class_folders import ClassFolders
 from .derived import Borders, Redrawn
-from .id_masks import IdMasks, StoredMasks
+from .folder import Folder, StoredMasks
+from .gta5 import GTA5
 from .idda import IDDA
 from .sketchy import Sketchy
 from .street_world import StreetWorld, WorldUnknowns
 from .supplied import SuppliedClasses, SuppliedMasks
+from .synthia import SYNTHIA
 from .vistas import Vistas
-from .wilddash import WildDash
+from .voc import VOC
+from .wilddash import WildDash, WildDash2
 
 __all__ = [
     "BSDS500",
     "CARLA",
+    "GTA5",
     "IDDA",
     "SPLITS",
+    "SYNTHIA",
+    "VOC",
     "AnomalyFormat",
     "Borders",
     "CamVid",
     "Cityscapes",
     "ClassFolders",
+    "Folder",
     "Format",
-    "IdMasks",
     "LostAndFound",
     "MaskFormat",
     "Redrawn",
@@ -41,5 +47,6 @@ __all__ = [
     "SuppliedMasks",
     "Vistas",
     "WildDash",
+    "WildDash2",
     "WorldUnknowns",
 ]

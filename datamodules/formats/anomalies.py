@@ -10,7 +10,7 @@ from typing import Any
 from ...core.errors import UserError, abridge, require
 from ...core.labels import IGNORE
 from .base import AnomalyFormat, Sample
-from .files import images_by_stem
+from .listing import images_by_stem
 
 
 class _Benchmark(AnomalyFormat):

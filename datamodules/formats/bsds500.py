@@ -8,7 +8,8 @@ from torch import Tensor
 
 from ...core.errors import UserError
 from .base import MaskFormat, Sample
-from .files import images_by_stem, read_ids
+from .files import read_ids
+from .listing import images_by_stem
 
 _CONSENSUS = 0.3
 """A pixel is an edge if this share of the annotators drew it, and void if fewer did."""
@@ -18,6 +19,7 @@ class BSDS500(MaskFormat):
     """`images/<split>/`, and `groundTruth/<split>/*.mat` or a mean in `boundaries/<split>/`."""
 
     ids = {0: "background", 1: None, 2: "edge"}
+    mask_patterns = ("boundaries/*/*",)
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         drawn = {path.stem: path for path in (folder / "groundTruth" / split).glob("[!.]*.mat")}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .base import MaskFormat, Sample
-from .files import images_by_stem
+from .listing import images_by_stem
 
 
 class CamVid(MaskFormat):
@@ -23,6 +23,7 @@ class CamVid(MaskFormat):
         "bicyclist": "#0080c0",
     }
     ids = dict(enumerate([*palette, None]))
+    mask_patterns = ("*annot/*",)
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         masks = images_by_stem(folder / f"{split}annot")

@@ -9,7 +9,8 @@ from torch import Tensor
 from ...core.errors import require
 from .base import SPLITS, MaskFormat, Sample
 from .cityscapes import Cityscapes
-from .files import images_by_stem, read_red
+from .files import read_red
+from .listing import images_by_stem, subfolders
 
 _OLD_TAGS = [
     None, "building", "fence", "other", "person", "pole", "road line", "road", "sidewalk",
@@ -31,7 +32,8 @@ class CARLA(MaskFormat):
 
     Args:
         version: The simulator's, such as `0.9.14`. Its tags cannot be told from the files.
-        splits: The recordings of each split. By default, the one that has the split's name.
+        splits: The recordings of each split. By default, `val` and `test` are those of that name,
+            and all others are for training, as are `images/` in the root itself.
     """
 
     palette = Cityscapes.palette
@@ -55,17 +57,32 @@ class CARLA(MaskFormat):
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         samples = []
-        for recording in [split] if self.splits is None else self.splits.get(split, []):
-            images = images_by_stem(folder / recording / "images", recursive=True)
-            masks = images_by_stem(folder / recording / "labels", recursive=True)
+        for recording in self._recordings(folder, split):
+            images, masks = _files(folder / recording)
             require(
                 bool(images) or self.splits is None,
                 f"splits names {recording}, but {folder / recording / 'images'} holds no image.",
             )
             samples += [
-                Sample(f"{recording}/{n}", path, masks.get(n)) for n, path in images.items()
+                Sample(f"{recording}/{n}".lstrip("/"), path, masks.get(n))
+                for n, path in images.items()
             ]
         return samples
 
+    def unpaired_masks(self, folder: Path) -> list[Path]:
+        files = (_files(folder / name) for s in SPLITS for name in self._recordings(folder, s))
+        return [masks[name] for images, masks in files for name in masks if name not in images]
+
     def read_ids(self, mask: Path) -> Tensor:
         return read_red(mask)
+
+    def _recordings(self, folder: Path, split: str) -> list[str]:
+        if self.splits is not None:
+            return self.splits.get(split, [])
+        others = [path.name for path in subfolders(folder) if path.name not in SPLITS[1:]]
+        return ["", *others] if split == "train" else [split]
+
+
+def _files(recording: Path) -> tuple[dict[str, Path], dict[str, Path]]:
+    images, masks = recording / "images", recording / "labels"
+    return images_by_stem(images, recursive=True), images_by_stem(masks, recursive=True)

@@ -1,9 +1,10 @@
 """Cityscapes (Cordts et al.), in the 19 classes of its benchmark."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from .base import MaskFormat, Sample
-from .files import images_by_stem
+from .listing import images_by_stem
 
 _CLASSES = {
     7: ("road", "#804080"),
@@ -26,13 +27,21 @@ _CLASSES = {
     32: ("motorcycle", "#0000e6"),
     33: ("bicycle", "#770b20"),
 }
+_OPTIONAL = {
+    4: "static", 5: "dynamic", 6: "ground", 9: "parking", 10: "rail track", 14: "guard rail",
+    15: "bridge", 16: "tunnel", 18: "pole group", 29: "caravan", 30: "trailer",
+}  # fmt: skip
+LABEL_IDS = {name: label for label, (name, _) in _CLASSES.items()}
+"""What the benchmark's server takes for each class."""
 
 
 class Cityscapes(MaskFormat):
     """`leftImg8bit/<split>/<city>/` and `gtFine/<split>/<city>/*_gtFine_labelIds.png`."""
 
     palette = dict(_CLASSES.values())
-    ids = dict.fromkeys(range(34)) | {label: name for label, (name, _) in _CLASSES.items()}
+    optional_classes: Collection[str] = tuple(_OPTIONAL.values())
+    ids = dict.fromkeys(range(4)) | {label: name for name, label in LABEL_IDS.items()} | _OPTIONAL
+    mask_patterns = ("gtFine/train/*/*_labelIds.png", "gtFine/val/*/*_labelIds.png")
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         images = images_by_stem(folder / "leftImg8bit" / split, recursive=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .base import SPLITS, Format, Sample
-from .files import images_by_stem, subfolders
+from .listing import images_by_stem, subfolders
 
 
 class ClassFolders(Format):

@@ -7,11 +7,31 @@ import torch
 from torch import Tensor
 
 from ...core.errors import abridge, require
-from ...core.geometry import borders, resize_mask
-from .base import MaskFormat, Sample
+from ...core.geometry import Geometry, borders
+from ...core.resizing import resize_mask
+from .base import Format, MaskFormat, Sample
 
 
-class Redrawn(MaskFormat):
+class Derived(Format):
+    """It lies where `base` does, and has its geometry."""
+
+    def __init__(self, base: Format) -> None:
+        super().__init__(base.root)
+        self.base = base
+
+    def locate(self, data_root: Path, cache_dir: Path) -> Path:
+        folder = self.base.locate(data_root, cache_dir)
+        self.follow_base(folder)
+        return folder
+
+    def follow_base(self, folder: Path) -> None:
+        """Take over what `base` knows only once it has been located."""
+
+    def geometry(self, folder: Path) -> Geometry:
+        return self.base.geometry(folder)
+
+
+class Redrawn(Derived, MaskFormat):
     """The labelled samples of `base`, with each image replaced by `<images>/<split>/<name>.png`.
 
     Args:
@@ -20,13 +40,14 @@ class Redrawn(MaskFormat):
     """
 
     images_are_resized = True
+    base: MaskFormat
 
     def __init__(self, base: MaskFormat, images: str) -> None:
-        super().__init__(base.root, base.geometry.resize, base.rename)
-        self.base, self.images, self.ids = base, Path(images), base.ids
+        super().__init__(base)
+        self.images, self.rename, self.coarsen = Path(images), base.rename, base.coarsen
 
-    def locate(self, data_root: Path, cache_dir: Path) -> Path:
-        return self.base.locate(data_root, cache_dir)
+    def follow_base(self, folder: Path) -> None:
+        self.ids = self.base.ids
 
     def class_names(self, folder: Path) -> list[str]:
         return self.base.class_names(folder)
@@ -46,7 +67,7 @@ def redrawn_path(folder: Path, split: str, sample: Sample) -> Path:
     return folder / split / f"{sample.name}.png"
 
 
-class Borders(MaskFormat):
+class Borders(Derived, MaskFormat):
     """The images of `base`, labelled with the borders between its classes. Void stays void.
 
     Args:
@@ -54,18 +75,19 @@ class Borders(MaskFormat):
     """
 
     ids = {0: "background", 1: "edge", 2: None}
+    base: MaskFormat
 
     def __init__(self, base: MaskFormat) -> None:
-        super().__init__(base.root, base.geometry.resize)
-        self.base = base
-        self._names = {i: name and base.rename.get(name, name) for i, name in base.ids.items()}
+        super().__init__(base)
+
+    def follow_base(self, folder: Path) -> None:
+        self._frame = self.geometry(folder)
+        rename = dict.fromkeys(self.base.optional_classes) | self.base.rename
+        self._names = {i: name and rename.get(name, name) for i, name in self.base.ids.items()}
         classes = [None, *sorted({name for name in self._names.values() if name})]
-        self._merged = torch.zeros(max(base.ids) + 1)
+        self._merged = torch.zeros(max(self._names) + 1)
         for mask_id, name in self._names.items():
             self._merged[mask_id] = classes.index(name)
-
-    def locate(self, data_root: Path, cache_dir: Path) -> Path:
-        return self.base.locate(data_root, cache_dir)
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         return self.base.samples(folder, split)
@@ -75,7 +97,13 @@ class Borders(MaskFormat):
         strangers = sorted(set(ids.unique().tolist()) - set(self.base.ids))
         require(not strangers, f"{mask} holds the unknown ids {abridge(strangers)}. Correct it.")
         # At the working resolution, since resizing would break a line that is two pixels wide.
-        classes = resize_mask(self._merged[ids], self.geometry.working_size(*ids.shape))
+        sides = (
+            ids.shape,
+            self._frame.working_size(*ids.shape),
+            self._frame.cropped_size(*ids.shape),
+        )
+        size = [whole * working // cropped for whole, working, cropped in zip(*sides, strict=True)]
+        classes = resize_mask(self._merged[ids], size)
         return resize_mask(borders(classes).byte().masked_fill(classes == 0, 2), ids.shape).int()
 
     def mask_encoding(self) -> list[str]:

@@ -1,7 +1,10 @@
-"""Finding, decoding and writing image files."""
+"""Decoding and writing image files."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,51 +17,66 @@ from ...core.errors import UserError, require
 from ...core.files import atomic_path
 from ...core.geometry import Geometry
 
-_IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+MAX_PIXELS = 80_000_000
+_TOO_LARGE = f"has more than {MAX_PIXELS:,} pixels. Scale it down, or cut it into parts."
 
 
-def images_by_stem(folder: Path, *, recursive: bool = False) -> dict[str, Path]:
-    """A folder's images in order, by their path within it, less the suffix. It may be missing."""
-    images: dict[str, Path] = {}
-    for path in sorted(folder.glob("[!.]*")):
-        if path.suffix.lower() in _IMAGE_SUFFIXES:
-            if images.setdefault(path.stem, path) != path:
-                raise UserError(f"{images[path.stem]} and {path.name} share a name. Remove one.")
-        elif recursive and path.is_dir():
-            inner = images_by_stem(path, recursive=True)
-            images |= {f"{path.name}/{name}": image for name, image in inner.items()}
-    return dict(sorted(images.items()))
+class StoredMask(NamedTuple):
+    """A mask as its file has it."""
 
-
-def images_within(folder: Path) -> list[Path]:
-    """The images in a folder and its sub-folders, where names need not be unique."""
-    images = []
-    for path in sorted(folder.glob("[!.]*")):
-        if path.is_dir():
-            images += images_within(path)
-        elif path.suffix.lower() in _IMAGE_SUFFIXES:
-            images.append(path)
-    return images
-
-
-def subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("[!.]*") if path.is_dir())
+    values: NDArray[Any]
+    """`(H, W)` grey levels or palette indices, or `(H, W, 3)` colours."""
+    palette: NDArray[np.uint8] | None = None
+    """`(256, 3)`, the colour of each index. A grey image has none, however it was saved."""
+    is_bilevel: bool = False
+    """It was saved as black and white alone, so 255 may stand for 1."""
 
 
 def read_image(path: Path) -> Tensor:
     """`(3, H, W)` RGB bytes."""
-    image = _decode(path)
+    with _opened(path) as image:
+        return image_tensor(image)
+
+
+def image_tensor(image: Image.Image) -> Tensor:
+    """`(3, H, W)` RGB bytes, turned as the EXIF tag says."""
+    if image.mode in ("I", "F"):
+        raise ValueError("32-bit values have no agreed range")
+    image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I;16"):  # Pillow would clip these at 255
         image = Image.fromarray((np.array(image) >> 8).astype(np.uint8))
     return torch.from_numpy(np.array(image.convert("RGB"))).permute(2, 0, 1)
 
 
+def read_mask(path: Path) -> StoredMask:
+    with _opened(path) as file:
+        require(
+            file.format != "JPEG",
+            f"{path} is a JPEG, whose compression has changed its labels. Export masks as PNG.",
+        )
+        if file.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in file.tile):
+            return StoredMask(_deep_colours(path))
+        image = ImageOps.exif_transpose(file)
+    if image.mode == "P":
+        palette = np.resize(np.array(image.getpalette(), np.uint8), (256, 3))
+        # Optimisers give a grey image a palette of its levels.
+        if (palette != palette[:, :1]).any():
+            return StoredMask(np.array(image), palette)
+    mode = "L" if image.mode in ("1", "P", "LA") else "RGB" if len(image.getbands()) > 1 else None
+    values = np.array(image.convert(mode) if mode else image)
+    return StoredMask(values, None, image.mode in ("1", "P") and not (values % 255).any())
+
+
 def read_ids(path: Path) -> Tensor:
     """`(H, W)` ids from a grey or palette image."""
-    ids = np.array(_decode(path))
+    return ids_in(read_mask(path), path)
+
+
+def ids_in(mask: StoredMask, path: Path) -> Tensor:
+    ids = mask.values
     if ids.ndim == 3:
         require(
-            ids.shape[2] >= 3 and bool((ids[..., :3] == ids[..., :1]).all()),
+            bool((ids == ids[..., :1]).all()),
             f"{path} is a colour image, but this format's masks hold one class id per pixel. "
             "Use the dataset's id masks.",
         )
@@ -66,12 +84,14 @@ def read_ids(path: Path) -> Tensor:
     return torch.from_numpy(ids.astype(np.int32))
 
 
-def read_red(path: Path) -> Tensor:
-    """`(H, W)` ids from the red channel of an image whose green and blue are empty."""
-    pixels = np.array(_decode(path))
-    if pixels.ndim == 3 and pixels.shape[2] >= 3 and not pixels[..., 1:3].any():
+def read_red(path: Path, *, spare_channels_are_empty: bool = True) -> Tensor:
+    """`(H, W)` ids from the red channel. Empty green and blue ones tell it from a colour view."""
+    mask = read_mask(path)
+    palette_is_red = mask.palette is not None and not mask.palette[:, 1:].any()
+    pixels = mask.palette[mask.values] if palette_is_red else mask.values  # type: ignore[index]
+    if pixels.ndim == 3 and not (spare_channels_are_empty and pixels[..., 1:].any()):
         return torch.from_numpy(pixels[..., 0].astype(np.int32))
-    return read_ids(path)
+    return ids_in(mask, path)
 
 
 def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
@@ -83,7 +103,8 @@ def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
 
 def copy_mask(source: Path, destination: Path, geometry: Geometry) -> None:
     """Write a mask as a PNG at the working resolution, with its ids or colours unchanged."""
-    mask = _decode(source)
+    with _opened(source) as file:
+        mask = ImageOps.exif_transpose(file)
     size = geometry.working_size(mask.height, mask.width)[::-1]
     with atomic_path(destination) as scratch:
         if source.suffix.lower() == ".png" and size == mask.size:
@@ -92,10 +113,28 @@ def copy_mask(source: Path, destination: Path, geometry: Geometry) -> None:
             mask.resize(size, Image.Resampling.NEAREST).save(scratch)
 
 
-def _decode(path: Path) -> Image.Image:
-    """Images and masks alike are turned as their EXIF tag says, as a viewer shows them."""
+def check_size(path: Path, pixels: float) -> None:
+    require(pixels <= MAX_PIXELS, f"{path} {_TOO_LARGE}")
+
+
+def _deep_colours(path: Path) -> NDArray[Any]:
+    """Pillow keeps only the high byte of 16-bit colours, and so reads small ids as 0."""
+    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+    pixels: Any = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    if pixels is None:
+        raise OSError("it is damaged")
+    is_stretched = bool((pixels >> 8 == pixels & 255).all())  # as from bytes
+    return (pixels >> 8 if is_stretched else pixels)[..., ::-1]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The file with only its header read. What then goes wrong in decoding is explained."""
     try:
         with Image.open(path) as image:
-            return ImageOps.exif_transpose(image)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            check_size(path, image.width * image.height)
+            yield image
+    except Image.DecompressionBombError as error:
+        raise UserError(f"{path} {_TOO_LARGE}") from error
+    except (OSError, SyntaxError, ValueError) as error:
         raise UserError(f"Cannot decode {path}: {error}. Replace or remove it.") from error

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from ...core.errors import abridge, require
-from ...core.text import read_lines
 from .base import MaskFormat, Sample
-from .files import images_by_stem
+from .listing import images_by_stem, listed
 
 _NAMES = [
     None, "building", "fence", "other", "pedestrian", "pole", "road line", "road", "sidewalk",
@@ -19,16 +17,13 @@ class IDDA(MaskFormat):
 
     ids = dict(enumerate(_NAMES))
 
+    def unpaired_masks(self, folder: Path) -> list[Path]:
+        images, masks = images_by_stem(folder / "images"), images_by_stem(folder / "labels")
+        return [mask for name, mask in masks.items() if name not in images]
+
     def samples(self, folder: Path, split: str) -> list[Sample]:
         listing = folder / f"{split}.txt"
         if not listing.exists():
             return []
-        names = sorted(set(read_lines(listing)))
         images, masks = images_by_stem(folder / "images"), images_by_stem(folder / "labels")
-        missing = [repr(name) for name in names if name not in images]
-        require(
-            not missing,
-            f"{listing} names {abridge(missing)}, but {folder / 'images'} has no such image. "
-            "List one name a line, without its extension.",
-        )
-        return [Sample(name, images[name], masks.get(name)) for name in names]
+        return [Sample(name, images[name], masks.get(name)) for name in listed(listing, images)]

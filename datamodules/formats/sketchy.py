@@ -7,7 +7,7 @@ from ...core.digests import digest_of
 from ...core.errors import require
 from ...core.text import read_lines
 from .base import Format, Sample
-from .files import images_by_stem, subfolders
+from .listing import images_by_stem, subfolders
 
 Flaw = Literal["error", "ambiguous", "pose", "context"]
 

@@ -8,14 +8,16 @@ from typing import ClassVar
 
 from torch import Tensor
 
+from ...core.label_spaces import merged_into
 from ...core.labels import IGNORE, Task
 from .base import Format, MaskFormat, Sample
+from .derived import Derived
 from .files import read_ids
 
 _AFTER_OWN_IDS = 2**16
 
 
-class SuppliedClasses(Format):
+class SuppliedClasses(Derived):
     """`base` in the recipe's classes, with further labels for its training images.
 
     Args:
@@ -27,11 +29,8 @@ class SuppliedClasses(Format):
     task: ClassVar[Task] = "classification"
 
     def __init__(self, base: Format, classes: list[str], index: str) -> None:
-        super().__init__(base.root, base.geometry.resize)
-        self.base, self.classes, self.index = base, classes, Path(index)
-
-    def locate(self, data_root: Path, cache_dir: Path) -> Path:
-        return self.base.locate(data_root, cache_dir)
+        super().__init__(base)
+        self.classes, self.index = classes, Path(index)
 
     def class_names(self, folder: Path) -> list[str]:
         return self.classes
@@ -62,8 +61,11 @@ class SuppliedMasks(SuppliedClasses, MaskFormat):
 
     def __init__(self, base: MaskFormat, classes: list[str], index: str) -> None:
         super().__init__(base, classes, index)
-        own = {mask_id: name and base.rename.get(name, name) for mask_id, name in base.ids.items()}
-        supplied = {IGNORE: None} | dict(enumerate(classes))
+
+    def follow_base(self, folder: Path) -> None:
+        rename = {**merged_into(self.classes), **self.base.rename}
+        own = {mask_id: name and rename.get(name, name) for mask_id, name in self.base.ids.items()}
+        supplied = {IGNORE: None} | dict(enumerate(self.classes))
         self.ids = own | {_AFTER_OWN_IDS + index: name for index, name in supplied.items()}
 
     def read_ids(self, mask: Path) -> Tensor:

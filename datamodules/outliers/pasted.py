@@ -8,9 +8,9 @@ import torch
 
 from ...core.digests import digest_of
 from ...core.errors import require
-from ...core.geometry import resize_mask
 from ...core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
 from ...core.progress import in_threads
+from ...core.resizing import resize_mask
 from ..dataset import Dataset
 from ..formats import AnomalyFormat, MaskFormat, Sample
 from ..formats.files import write_png
@@ -52,7 +52,7 @@ class Pasted(AnomalyFormat):
         classes: list[str] | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__("pasted", base.geometry.resize)
+        super().__init__("pasted")  # its frames are at the working resolution already
         self.has_outliers = pasting is not None and pasting.makes_outliers
         require(bool(negatives) or not self.has_outliers, "This pasting needs negatives. Add some.")
         require(frames is None or frames >= 1, f"frames must be 1 or more, but is {frames}.")

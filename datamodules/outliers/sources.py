@@ -13,10 +13,12 @@ import torch
 from numpy.typing import NDArray
 
 from ...core.errors import UserError, require
-from ...core.geometry import resize_mask
+from ...core.resizing import resize_mask
 from ..formats.base import locate_folder
-from ..formats.files import images_by_stem, images_within, read_ids
-from .street_classes import IMAGENET_STREET, VOC_CLASSES, VOC_STREET
+from ..formats.files import read_ids
+from ..formats.listing import images_by_stem, images_within
+from ..formats.voc import VOC_CLASSES
+from .street_classes import IMAGENET_STREET, VOC_STREET
 
 Mask = NDArray[np.bool_]
 

@@ -5,11 +5,6 @@ COCO_STREET = (
     "potted plant",
 )  # fmt: skip
 
-VOC_CLASSES = (
-    "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow",
-    "diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train",
-    "tvmonitor",
-)  # fmt: skip
 VOC_STREET = ("bicycle", "bus", "car", "motorbike", "person", "pottedplant", "train")
 
 _IMAGENET = {

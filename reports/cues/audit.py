@@ -10,8 +10,8 @@ from rich.table import Table as Printed
 from rich.text import Text
 
 from ...core.cues import CUES
+from ...core.tables import Table, column, percent, percent_grid, write_csv
 from ..charts import GREEN, GREY, PURPLE, figure, heat_map, picture_grid
-from ..tables import Table, column, percent, percent_grid, write_csv
 
 Record = Mapping[str, Any]
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...core.errors import UserError, require
+from ...core.tables import Table, percent, write_csv
 from ...core.text import read_lines
 from ..charts import bars, figure
-from ..tables import Table, percent, write_csv
 
 Scores = dict[str, tuple[float, float]]
 """Each cue's mean mIoU and its deviation."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.cues import CUES, Cue
-from ..tables import mean
+from ...core.tables import mean
 
 
 @dataclass(frozen=True)

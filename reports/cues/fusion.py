@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.tables import Table, column, percent, percent_grid, write_csv
 from ..charts import bars, figure, heat_map
-from ..tables import Table, column, percent, percent_grid, write_csv
 
 
 def weight_table(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from ...core.cues import CUES, Cue
-from ..tables import Table, deviation, mean
+from ...core.tables import Table, deviation, mean
 from .expert_runs import Study
 
 FORMS = {"nll": "over all pixels", "class_nll": "averaged by class"}

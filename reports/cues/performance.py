@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.cues import CUES, INGREDIENTS
-from ..tables import Table, deviation, mean
+from ...core.tables import Table, deviation, mean
 from .expert_runs import ExpertRun, Study
 
 CLEAR_LEAD, SLIGHT_LEAD = 0.10, 0.07

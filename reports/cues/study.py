@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ...core.cues import CUES
+from ...core.tables import Table, column, percent, percent_grid, write_csv
 from ..charts import BLUE, GREEN, GREY, ORANGE, PURPLE, bars, figure, heat_map
-from ..tables import Table, column, percent, percent_grid, write_csv
 from . import likelihood, performance
 from .expert_runs import ExpertRun, by_cue
 

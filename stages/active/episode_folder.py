@@ -23,12 +23,12 @@ from typing import NamedTuple
 from ...core.digests import file_digest
 from ...core.errors import UserError, abridge, require
 from ...core.files import write_text
+from ...core.tables import write_csv
 from ...core.text import read_lines
 from ...datamodules.cvat import Found, Label, read_classes, read_masks, write_request
 from ...datamodules.dataset import Dataset
 from ...datamodules.formats import Sample
 from ...inference import load_pipeline
-from ...reports.tables import write_csv
 from ..runner.contract import WaitingForLabels
 from .query import Query
 

@@ -76,7 +76,7 @@ class CueExpertStage(TrainingStage):
         network = merge({"network": network}, self.model)["network"]
         network |= {"classes": len(labels), "view": self.cue.view, "mean": None, "std": None}
         if self.cue.source == "nothing":
-            geometry = work.recipe.layouts["target"].geometry
+            geometry = work.recipe.geometry()
             return work.do(Initialise(network, labels, geometry, self._seed)) / MODEL
         module = "ColourModule" if is_colour else "SupervisedModule"
         model = {"class_path": module, "network": network, **_AS_IN_THE_THESIS}

@@ -56,9 +56,16 @@ def held_out_sets(recipe: Recipe, negatives: Settings, frames: int | None) -> di
 
 def anomaly_sets(recipe: Recipe) -> dict[str, Settings]:
     """Unless a set says otherwise, it is scored at the resolution that prediction works at."""
-    as_target = {"resize": recipe.layouts["target"].geometry.resize}
+    target = recipe.geometry()
+
+    def as_target(name: str) -> Settings:
+        free = {"resize", "scale"} <= parameters(type(recipe.layouts[name])).keys() - recipe.entry(
+            name
+        ).keys()
+        return {"resize": target.resize, "scale": target.scale} if free else {}
+
     return {
-        name: merge(as_target if "resize" in parameters(type(layout)) else {}, recipe.entry(name))
+        name: merge(as_target(name), recipe.entry(name))
         for name, layout in recipe.layouts.items()
         if isinstance(layout, AnomalyFormat)
     }

@@ -8,11 +8,7 @@ datasets:
     splits:
       train: [Town02, Town03, Town04, Town07]
       test: [Town01, Town05]
-    rename: {road line: road}
-classes: [
-  road, sidewalk, building, wall, pole, traffic light, traffic sign, vegetation, terrain, sky,
-  person, car, truck, bus, guard rail,
-]
+classes: carla15
 
 data:
   batch_size: 8  # the thesis gives none

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from rich import box
 from rich.table import Table
+from rich.text import Text
 
-from ...core.errors import UserError
+from ...core.errors import UserError, abridge, warn
 from ...datamodules.formats import SPLITS
 from .contract import Job, Output, Unfinished, WaitingForLabels
 from .recipe import Recipe
@@ -65,7 +66,9 @@ def data_table(recipe: Recipe) -> Table:
             dataset = recipe.dataset(name)
             counts = [(len(dataset.samples(s)), len(dataset.labelled(s))) for s in SPLITS]
             cells = (f"{n} ({labels} labels)" if n else "none" for n, labels in counts)
-            table.add_row(name, *cells)
+            table.add_row(Text(name), *cells)
+            if masks := dataset.layout.unpaired_masks(dataset.folder):
+                warn(f"datasets.{name} has no image for {abridge(masks)}. Check their names.")
     return table
 
 

@@ -10,7 +10,9 @@ from typing import Any
 from jsonargparse import ArgumentParser
 
 from ...core.errors import require, suggest
-from ...core.labels import LabelSpace, distinct_colour
+from ...core.geometry import Geometry
+from ...core.label_spaces import SPACES
+from ...core.labels import LabelSpace
 from ...core.text import read_yaml
 from ...datamodules.dataset import Dataset
 from ...datamodules.formats import Format
@@ -35,7 +37,7 @@ class General:
     """The top-level settings that are not stages. `docs/recipes.md` describes them."""
 
     datasets: dict[str, dict[str, Any]] = field(default_factory=dict)
-    classes: list[str] | None = None
+    classes: list[str] | str | None = None
     class_subsets: dict[str, list[str]] = field(default_factory=dict)
     labelled: int | list[str] | None = None
     seed: int = 0
@@ -125,14 +127,18 @@ class Recipe:
         target = self.layouts["target"]
         folder = target.locate(self.data_root, self.cache_dir)
         names = self.general.classes or target.renamed_classes(folder)
+        if isinstance(names, str):
+            require(
+                names in SPACES, f"classes: there is no space {names!r}. {suggest(names, SPACES)}"
+            )
+            names = SPACES[names]
         require(
             bool(names), f"{folder} has no classes. Name them in `classes`. {target.expectation}"
         )
-        palette = [target.palette.get(name) or distinct_colour(i) for i, name in enumerate(names)]
         for subset, members in self.general.class_subsets.items():
             strangers = sorted(set(members) - set(names))
             require(not strangers, f"class_subsets.{subset} names unknown classes: {strangers}.")
-        return LabelSpace(names, target.task, palette)
+        return target.label_space(names)
 
     @cached_property
     def labelled(self) -> list[str]:
@@ -155,6 +161,11 @@ class Recipe:
         if name not in self._datasets:
             self._datasets[name] = self.dataset(name, self.entry(name))
         return self._datasets[name]
+
+    def geometry(self, entry: Settings | None = None) -> Geometry:
+        """That of the dataset which `entry` describes, or the target's."""
+        layout = self.layouts["target"] if entry is None else instantiate(Format, entry, "dataset")
+        return layout.geometry(layout.locate(self.data_root, self.cache_dir))
 
     def settings(self) -> Settings:
         """A recipe that gives this run with no override."""

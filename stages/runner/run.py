@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ...core.errors import ExplainedError
 from ...core.files import fresh_folder
+from ...reports.page import Verdict, write_report
 from .contract import WaitingForLabels
 from .execute import Execution, Tracker
 from .objective import score_name
@@ -42,7 +44,7 @@ class Run:
         folder.open()
         return folder
 
-    def execute(self, folder: RunFolder, say: Callable[[str], None], *, wandb: bool) -> None:
+    def execute(self, folder: RunFolder, say: Callable[[str], None], *, wandb: bool) -> Verdict:
         """Make the wanted stages. Others that the store already has are shown beside them."""
         tracker = self._wandb_tracker(folder) if wandb else Tracker()
         execution = Execution(self.recipe, self.store, folder, say, tracker)
@@ -50,13 +52,22 @@ class Run:
             for name in self.wanted:
                 execution.need(name)
         except BaseException as error:
-            tracker.close(None, failed=not isinstance(error, WaitingForLabels))
+            is_waiting = isinstance(error, WaitingForLabels)
+            tracker.close(None, failed=not is_waiting)
+            if isinstance(error, ExplainedError):
+                folder.record_failure(str(error))
+            if is_waiting or isinstance(error, ExplainedError):
+                self._report(folder)
             raise
         has_target = "target" in self.recipe.layouts
         tracker.close(score_name(self.recipe, self.wanted) if has_target else None, failed=False)
+        return self._report(folder)
+
+    def _report(self, folder: RunFolder) -> Verdict:
         for visit in self._bystanders:
             if visit.finished and visit.steps:
                 folder.record(visit)
+        return write_report(folder.path)
 
     def _wandb_tracker(self, folder: RunFolder) -> Tracker:
         from .tracking import WandbTracker

@@ -84,6 +84,8 @@ class RunFolder:
                     _link(file.path, self.path / entry[kind])
         if product and product.findings:
             entry["findings"] = list(product.findings)
+        if self._is_yardstick(visit):
+            entry["yardstick"] = True
         if visit.waiting:
             entry["waiting"] = visit.waiting
         self.stages[visit.name] = entry | {
@@ -93,12 +95,22 @@ class RunFolder:
         }
         self._write_results()
 
-    def _write_results(self) -> None:
+    def record_failure(self, message: str) -> None:
+        """Why the run ended early. The next one in this folder starts without it."""
+        self._write_results(failure=message)
+
+    def _is_yardstick(self, visit: Visit) -> bool:
+        """Whether it has learnt from target labels that `labelled` denies to others."""
+        may_take_all = getattr(visit.stage, "target_labels", None) == "all"
+        is_limited = self.recipe.general.labelled is not None
+        return may_take_all and is_limited and "labelled.txt" not in visit.notes
+
+    def _write_results(self, **remarks: str) -> None:
         order = {name: index for index, name in enumerate(self.recipe.stages)}
         names = sorted(self.stages, key=lambda name: order.get(name.partition("/")[0], len(order)))
         self.stages = {name: self.stages[name] for name in names}
         results = {"format": FORMAT, "recipe": self.recipe.name, "stages": self.stages}
-        write_text(self.path / _RESULTS, json.dumps(results, indent=2) + "\n")
+        write_text(self.path / _RESULTS, json.dumps(results | remarks, indent=2) + "\n")
 
 
 def _link(source: Path, destination: Path) -> None:

@@ -9,7 +9,7 @@ from support.commands import attempt, cuebridge, stages
 from support.cues import CLASSES, table
 from support.tiny import save_image
 
-READER = ["--format=idmasks", "--root=data", f"--option=classes={CLASSES}"]
+READER = ["--format=folder", "--root=data", f"--option=classes={CLASSES}"]
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from scipy.io import savemat
 from cuebridge.core.errors import UserError
 from cuebridge.core.labels import LabelSpace
 from cuebridge.datamodules.dataset import Dataset
-from cuebridge.datamodules.formats import BSDS500, CARLA, Borders, Cityscapes, IdMasks
+from cuebridge.datamodules.formats import BSDS500, CARLA, Borders, Cityscapes, Folder
 from cuebridge.networks.hed import EDGE_LABELS
 from support.tiny import save_image
 
@@ -69,5 +69,5 @@ def test_bsds_reads_alike_from_the_annotators_drawings_and_from_their_mean():
 
 def test_borders_lie_between_classes_as_renamed():
     write_pair("d/train/images/0.png", "d/train/masks/0.png", [[0, 0, 1, 1, 2, 2, 2, 255]])
-    base = IdMasks(["road", "line", "car"], root="d", rename={"line": "road"})
+    base = Folder(classes=["road", "line", "car"], root="d", rename={"line": "road"})
     assert first_mask(Borders(base), EDGE_LABELS) == [[0, 0, 0, 1, 1, 0, 1, 255]]

@@ -4,8 +4,9 @@ import torch
 from cuebridge.core.labels import IGNORE, LabelSpace
 from cuebridge.lightning_modules.metrics import (
     ConfusionMatrix,
-    PanopticQuality,
+    ImageCounts,
     class_scores,
+    image_scores,
     panoptic_scores,
 )
 
@@ -48,10 +49,12 @@ def test_byte_labels_of_many_classes_do_not_overflow():
 
 
 def test_panoptic_quality_matches_a_class_image_by_image():
-    quality = PanopticQuality(LABELS)
+    quality = ImageCounts(LABELS, 3)
     predictions = torch.tensor([[0, 0, 0, 1, 2], [0, 1, 1, 1, 1], [0, 0, 0, 0, 1]])
     labels = torch.tensor([[0, 0, 1, 1, IGNORE], [0, 0, 0, 0, 1], [0, 0, 0, 0, 0]])
-    quality.update(predictions, labels)
+    for position in range(3):
+        quality.update(predictions[position], labels[position], position)
+    assert image_scores(quality.compute()).tolist() == pytest.approx([7 / 12, 1 / 4, 4 / 5])
     road = (2 / 3 + 4 / 5) / (2 + 1 / 2 + 1 / 2)
     car = (1 / 2) / (1 + 2 / 2 + 1 / 2)
     expected = {"pq": (road + car) / 2, "pq/road": road, "pq/car": car}

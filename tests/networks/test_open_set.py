@@ -92,14 +92,14 @@ def test_each_score_follows_its_definition():
         "entropy": torch.special.entr(shares).sum(1).log(),
         "energy": energy,
     }
-    actual = {name: Evidence(logits, head).score(name) for name in SCORES}
+    actual = {name: Evidence(torch.cat([logits, head[:, None]], 1)).score(name) for name in SCORES}
     torch.testing.assert_close(actual, expected)
 
 
 @pytest.mark.parametrize("name", ["max_softmax", "entropy"])
 def test_pixels_that_are_all_but_certain_are_still_told_apart(name):
     logits = torch.tensor([[30.0, 40, 500], [0, 0, 0]]).view(1, 2, 1, 3)
-    scores = Evidence(logits, torch.zeros(1, 1, 3)).score(name).flatten()
+    scores = Evidence(torch.cat([logits, torch.zeros(1, 1, 1, 3)], 1)).score(name).flatten()
     assert scores[0] > scores[1] > scores[2] > -float("inf")
 
 

@@ -75,7 +75,7 @@ def test_two_ranks_write_the_query_of_one_for_an_odd_pool(strategy):
     for index in range(7):
         shutil.copy(pool / f"train_0000{index}.png", "data/train/images")
     classes = json.loads((LATEST / "stage_a/scores.json").read_text())["classes"]
-    target = f"--datasets.target={{class_path: IdMasks, root: ., classes: {classes}}}"
+    target = f"--datasets.target={{class_path: Folder, root: ., classes: {classes}}}"
     for ranks in (1, 2):
         places = [f"--{option}={option}{ranks}" for option in ("store", "out", "active.folder")]
         devices = f"--stage_c.trainer.devices={ranks}"

@@ -14,7 +14,7 @@ from support.commands import LATEST, attempt, cuebridge, stages, trained, weight
 from support.cues import CLASSES, SPLIT_CODES, pictures, table, write_coded
 from support.tiny import same, save_image
 
-OWN_DATA = f"--datasets.target={{class_path: IdMasks, root: own, classes: {CLASSES}}}"
+OWN_DATA = f"--datasets.target={{class_path: Folder, root: own, classes: {CLASSES}}}"
 TABLES = ["miou", "gaps", "importance", "class_iou", "dominance", "likelihood", "deviance"]
 
 

@@ -8,7 +8,8 @@ import torch
 
 from cuebridge.core.labels import OUTLIER
 from cuebridge.core.text import read_yaml
-from cuebridge.datamodules.formats.files import images_by_stem, read_image
+from cuebridge.datamodules.formats.files import read_image
+from cuebridge.datamodules.formats.listing import images_by_stem
 from cuebridge.inference import load_pipeline
 from cuebridge.networks import PixelNetwork
 from cuebridge.reports.outliers import class_table

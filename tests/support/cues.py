@@ -11,7 +11,7 @@ from cuebridge.core.labels import LabelSpace
 from cuebridge.datamodules.cues.diffusion.scheme import step
 from cuebridge.datamodules.dataset import Dataset
 from cuebridge.datamodules.decoded import DecodedSamples
-from cuebridge.datamodules.formats import IdMasks
+from cuebridge.datamodules.formats import Folder
 
 from .tiny import save_image
 
@@ -37,7 +37,7 @@ def write_coded(root, count=4, size=(40, 56), splits=("train",)):
 
 
 def frames_of(root, classes=CLASSES, split="train"):
-    layout = IdMasks(classes, root=str(root))
+    layout = Folder(classes=classes, root=str(root))
     dataset = Dataset("target", layout, LabelSpace(classes), Path(), Path("cache"))
     return DecodedSamples(dataset, dataset.labelled(split))
 

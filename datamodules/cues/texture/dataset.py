@@ -1,4 +1,4 @@
-"""Writing a split of the texture dataset, in the layout that `IdMasks` reads."""
+"""Writing a split of the texture dataset, in the layout that `Folder` reads."""
 
 import shutil
 from pathlib import Path

@@ -31,12 +31,13 @@ def labelmap_text(labels: LabelSpace) -> str:
     return "# label:color_rgb:parts:actions\n" + "".join(lines)
 
 
-def read_labelmap(path: Path) -> dict[Colour, set[str]]:
-    """The names of each colour. More than one makes that colour ambiguous."""
-    names: dict[Colour, set[str]] = {}
+def read_labelmap(path: Path) -> list[tuple[str, Colour]]:
+    """Each name with its colour, in order."""
+    entries = []
     for line in read_lines(path):
-        if entry := re.fullmatch(r"([^#][^:]*): *(\d+) *, *(\d+) *, *(\d+) *(:.*)?", line):
-            names.setdefault(tuple(map(int, entry.group(2, 3, 4))), set()).add(entry[1].strip())
+        entry = re.fullmatch(r"([^#][^:]*): *(\d+) *, *(\d+) *, *(\d+) *(:.*)?", line)
+        if entry and max(colour := tuple(map(int, entry.group(2, 3, 4)))) <= 255:
+            entries.append((entry[1], colour))
         elif not line.startswith("#"):
             raise UserError(f"{path} has the line {line!r}. Write it as `name:red,green,blue::`.")
-    return names
+    return entries

@@ -1,13 +1,16 @@
-"""Laying out a sample panel."""
+"""Masks and heat maps in colour, and sample panels of them."""
+
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from torch import Tensor
 
-from ..core.labels import IGNORE, INLIER, OUTLIER, OUTLIER_LABELS, LabelSpace
-from ..core.views import show_view
+from .labels import IGNORE, INLIER, OUTLIER, OUTLIER_LABELS, LabelSpace
+from .views import show_view
 
 _TILE_HEIGHT, _GAP, _LINE = 192, 4, 24
 
@@ -56,7 +59,18 @@ def draw_panel(rows: list[Row], labels: LabelSpace) -> Image.Image:
 
 def overlay(image: Tensor, shares: Tensor) -> Tensor:
     """`(H, W)` shares as a heat map through which the image shows in grey."""
-    return _heat(shares).lerp(show_view(image.cpu(), "grey"), 0.4)
+    return heat(shares).lerp(show_view(image.cpu(), "grey"), 0.4)
+
+
+def tinted(pixels: NDArray[np.uint8], mask: NDArray[Any], labels: LabelSpace) -> NDArray[np.uint8]:
+    """`(H, W, 3)` bytes under the colours of a mask. Void is darkened."""
+    return np.asarray(cv2.addWeighted(pixels, 0.45, _painted(mask, labels), 0.55, 0))
+
+
+def to_pixels(image: Tensor) -> NDArray[np.uint8]:
+    """`(H, W, 3)` bytes from `(3, H, W)` in [0, 1], or `(H, W)` from `(H, W)`."""
+    pixels = image.clamp(0, 1).mul_(255).round_().byte().cpu()
+    return (pixels.permute(1, 2, 0) if image.ndim == 3 else pixels).numpy()
 
 
 def _draw_scale(panel: Image.Image, right: int, labels: LabelSpace) -> None:
@@ -68,17 +82,21 @@ def _draw_scale(panel: Image.Image, right: int, labels: LabelSpace) -> None:
 
 def _tile(content: Tensor, labels: LabelSpace) -> Image.Image:
     if content.ndim == 3:
-        return Image.fromarray(content.clamp(0, 1).mul(255).round().byte().permute(1, 2, 0).numpy())
+        return Image.fromarray(to_pixels(content))
     if content.ndim == 0:
         return Image.new("RGB", (1, 1), labels.palette[int(content)])
     if content.is_floating_point():
-        return _tile(_heat(content), labels)
+        return _tile(heat(content), labels)
+    return Image.fromarray(_painted(content.numpy(), labels))
+
+
+def _painted(mask: NDArray[Any], labels: LabelSpace) -> NDArray[np.uint8]:
     colours = np.zeros((IGNORE + 1, 3), np.uint8)
     colours[: len(labels)] = [ImageColor.getrgb(colour) for colour in labels.palette]
     colours[[INLIER, OUTLIER]] = [ImageColor.getrgb(colour) for colour in OUTLIER_LABELS.palette]
-    return Image.fromarray(colours[content.numpy()])
+    return colours.take(mask, axis=0)
 
 
-def _heat(shares: Tensor) -> Tensor:
+def heat(shares: Tensor) -> Tensor:
     heat = cv2.applyColorMap(shares.mul(255).byte().cpu().numpy(), cv2.COLORMAP_VIRIDIS)
     return torch.from_numpy(heat).permute(2, 0, 1).flip(0) / 255
