@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from support.commands import LATEST, REPOSITORY, cuebridge, stages, trained
+from support.folders import pixels, write_tutorial_folders
 from support.tiny import save_image
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -39,11 +40,23 @@ def test_the_commands_run(page):
 
 
 @pytest.mark.usefixtures("after_smoke")
-@pytest.mark.parametrize("page", ["outliers.md", "own-model.md"])
+@pytest.mark.parametrize("page", ["outliers.md", "deploy.md"])
 def test_the_prediction_example_runs(page):
     names = {}
     exec(blocks(page, "python")[0], names)
-    assert names["mask"].shape == (1, 360, 480)
+    assert names["mask"].shape == (360, 480)
+
+
+def test_the_tutorial_leads_from_folders_to_onnx_in_five_commands():
+    write_tutorial_folders()
+    Path("sim/classes.yaml").write_text(blocks("tutorial.md", "yaml")[0])
+    (commands,) = blocks("tutorial.md", "sh")
+    assert len(commands.splitlines()) <= 5
+    for _, command, *arguments in map(shlex.split, commands.splitlines()):
+        cuebridge(command, *arguments, *["--trainer.max_steps=2"] * (command == "run"))
+    names = {}
+    exec(blocks("tutorial.md", "python")[0], names)
+    assert (names["masks"][0] == pixels("predictions/drive1/0001.png")).mean() >= 0.999
 
 
 def test_the_example_stage_and_format_plug_in():

@@ -1,7 +1,7 @@
+import os
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,23 +9,66 @@ import pytest
 from support.commands import EXECUTABLE, REPOSITORY
 
 PACKAGES = [path.parent.name for path in REPOSITORY.glob("*/__init__.py")]
+OWN_CALLBACKS = """
+import inspect, pathlib, lightning
+
+class WhereFrom(lightning.Callback):
+    def on_train_start(self, trainer, module):
+        pathlib.Path("origin.txt").write_text(inspect.getfile(type(module)))
+"""
 
 
-def test_the_wheel_holds_every_source_file_and_recipe():
+@pytest.fixture
+def checkout():
+    """A copy of what git would have, as a repository of its own."""
     for package in PACKAGES:
         ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(REPOSITORY / package, package, ignore=ignore)
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(REPOSITORY / name, name)
-    tree = {f"cuebridge/{p}" for name in PACKAGES for p in Path(name).rglob("*") if p.is_file()}
-
-    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
-    subprocess.run([sys.executable, "-P", "-c", build], check=True, capture_output=True)
-    (wheel,) = Path("dist").glob("*.whl")
-    assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name} == tree
+        shutil.copytree(REPOSITORY / package, Path("clone", package), ignore=ignore)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(REPOSITORY / name, Path("clone", name))
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "Copy"]):
+        subprocess.run(["git", "-C", "clone", *command], check=True, capture_output=True)
+    return Path("clone").absolute()
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["import"]])
+def pip(*arguments):
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    subprocess.run(
+        [sys.executable, "-m", "pip", *arguments, *offline], check=True, capture_output=True
+    )
+
+
+@pytest.mark.usefixtures("after_smoke")
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_is_whole_and_runs_beside_a_callbacks_file_of_the_users(checkout, origin):
+    tree = {
+        p.relative_to(checkout)
+        for name in PACKAGES
+        for p in (checkout / name).rglob("*")
+        if p.is_file()
+    }
+    if origin == "wheel":
+        pip("wheel", checkout, "--wheel-dir=dist")
+    source = next(Path("dist").glob("*.whl")) if origin == "wheel" else f"git+{checkout.as_uri()}"
+    pip("install", source, "--target=site", "--no-compile")
+    shutil.rmtree(checkout)
+    site = Path("site").absolute()
+    assert {
+        p.relative_to(site / "cuebridge") for p in site.glob("cuebridge/**/*") if p.is_file()
+    } == tree
+
+    Path("callbacks.py").write_text(OWN_CALLBACKS)
+    own = "--baseline_oracle.trainer.callbacks=[{class_path: callbacks.WhereFrom}]"
+    command = [site / "bin/cuebridge", "run", "smoke", own]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": str(site)}
+    )
+    assert done.returncode == 0, done.stderr
+    assert Path(Path("origin.txt").read_text()).is_relative_to(site)
+
+
+@pytest.mark.parametrize("command", [[], ["run"], ["import"], ["predict"], ["data", "check"]])
 def test_help_does_not_import_torch(command):
     python = [sys.executable, "-X", "importtime", EXECUTABLE, *command, "--help"]
     done = subprocess.run(python, check=True, capture_output=True, text=True)

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from cuebridge.datamodules.cues.diffusion import Scheme, diffuse
+from cuebridge.inference import Predictor
 from cuebridge.networks import Generator
 from support.commands import LATEST, cuebridge, logged, stages
 from support.cues import plainly_diffused, rough_image
@@ -39,9 +40,21 @@ def test_every_stage_runs(precision):
     cuebridge("run", "smoke", *on_gpu, "--data.workers=0", "--stage_a.data.workers=null")
     scored = [name for name, entry in stages().items() if "checkpoint" in entry]
     assert {"stage_c", "hed", "cues/RGB/seed0", "fusion", "outlier"} <= set(scored)
-    for name in scored:
+    for name in set(scored) - {"active"}:  # which hands on an episode's model
         assert stages()[name]["metrics"]
         assert all(0 < loss < 100 for loss in logged(LATEST / name, "train/loss").values())
+
+
+def test_a_gpu_predicts_what_a_cpu_does(smoke_run):
+    image = rough_image(90, 131).byte().permute(1, 2, 0).numpy()
+    for stage, extra in (("stage_c", "translation"), ("fusion", "fusion"), ("outlier", "outlier")):
+        on_cpu, on_gpu = (
+            Predictor(smoke_run / stage / "model.ckpt", accelerator=device)(
+                image, ["confidence", "overlay", extra]
+            )
+            for device in ("cpu", "gpu")
+        )
+        assert on_gpu.confidence == pytest.approx(on_cpu.confidence, abs=0.02)
 
 
 def test_an_audit_finds_on_a_gpu_what_it_finds_on_a_cpu():

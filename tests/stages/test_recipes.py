@@ -27,6 +27,12 @@ TWO_HEADS = [
     f"--datasets.{name}.resize=36"
     for name in ("target", "wilddash", "fishyscapes_lost_found", "wd_lsun.base", "wd_pascal.base")
 ]
+PAPERS_ADAPTATION = [
+    "--labelled=1",
+    "--datasets.target.resize=[36, 48]",
+    "--stage_a.model.network.encoder=resnet18",
+    "--stage_b.model.cyclegan.generator.width=8",
+]
 SHRUNK = {
     "camvid-outliers": (
         "test/miou",
@@ -35,6 +41,8 @@ SHRUNK = {
     "two-head-cityscapes": ("val/miou", [*TWO_HEADS, "--datasets.vistas.resize=36"]),
     "two-head-vistas": ("val/miou", [*TWO_HEADS, "--datasets.cityscapes.resize=36"]),
     "carla-camvid": ("test/miou", [ONE_QUERY]),
+    "synthia-cityscapes": ("val/miou", PAPERS_ADAPTATION),
+    "carla-cityscapes": ("val/miou", PAPERS_ADAPTATION),
     "pacs": ("test/accuracy", [ONE_QUERY, "--active.baseline.limit=2"]),
     "sketchy": (
         "test/accuracy",

@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import product
 
+import cv2
 import numpy as np
 import torch
 from lightning import Trainer
@@ -98,7 +99,7 @@ def write_random_pair(image, mask, ids, rng):
 
 
 def write_papers_datasets(root):
-    """Random files in the layouts of Cityscapes, CARLA and BSDS500."""
+    """Random files in the layouts of Cityscapes, SYNTHIA, CARLA and BSDS500."""
     write = partial(write_random_pair, rng=np.random.default_rng(0))
     for split in ("train", "val"):
         image, mask = (
@@ -107,6 +108,13 @@ def write_papers_datasets(root):
         write(image / "ulm_1_leftImg8bit.png", mask / "ulm_1_gtFine_labelIds.png", 34)
         bsds = root / "bsds500"
         write(bsds / "images" / split / "1.jpg", bsds / "boundaries" / split / "1.png", 256)
+    for name in ("0000000.png", "0008000.png"):
+        image, mask = (
+            root / "synthia/RAND_CITYSCAPES" / part / name for part in ("RGB", "GT/LABELS")
+        )
+        write(image, mask, 23)
+        classes = cv2.imread(mask, cv2.IMREAD_GRAYSCALE).astype(np.uint16)
+        cv2.imwrite(mask, np.dstack([0 * classes, 300 + classes, classes]))
     for name, town in product(("carla", "carla-textureless"), "123457"):
         write(*(root / name / f"Town0{town}" / part / "0.png" for part in ("images", "labels")), 29)
 
