@@ -53,11 +53,12 @@ gpu: $(INSTALLED) ## On a CUDA GPU, run every stage and then the benchmarks
 	$(BIN)/pytest tests/gpu
 	$(MAKE) bench
 
-bench: $(INSTALLED) ## Time EED, textures, pixel AP, queries and training, beside EED_PEER and CYCLEGAN_PEER if set
+bench: $(INSTALLED) ## Time EED, textures, pixel AP, queries, prediction and training, beside EED_PEER and CYCLEGAN_PEER if set
 	$(BIN)/python benchmarks/eed.py $(if $(EED_PEER),--peer $(EED_PEER))
 	$(BIN)/python benchmarks/texture.py
 	$(BIN)/python benchmarks/ranking.py
 	$(BIN)/python benchmarks/query.py
+	$(BIN)/python benchmarks/predict.py
 	$(BIN)/python benchmarks/training.py $(if $(CYCLEGAN_PEER),--peer $(CYCLEGAN_PEER))
 
 # mypy and import-linter cannot follow the package-dir mapping, so they get a tree of links.

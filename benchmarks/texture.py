@@ -4,15 +4,11 @@ The datasets are shifted and mirrored copies of one labelled frame, so no two fi
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from timing import machine
+from timing import command, machine
 
 from cuebridge.datamodules.formats.files import read_ids, read_image, write_png
 from cuebridge.datamodules.world import render_street
@@ -23,16 +19,6 @@ def write_dataset(image: np.ndarray, mask: np.ndarray, count: int, folder: Path)
         for part, pixels in (("images", image), ("masks", mask)):
             varied = np.roll(pixels[:, :: (-1) ** index], 37 * index, axis=1)
             write_png(folder / part / f"{index}.png", varied)
-
-
-def measure(folder: Path) -> tuple[float, float]:
-    """Seconds and peak resident MiB of the command."""
-    command = [Path(sys.executable).with_name("cuebridge"), "cues", "texture", "in", "out"]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, "the command failed"
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -50,7 +36,7 @@ def main() -> None:
     for count in options.counts:
         with tempfile.TemporaryDirectory() as scratch:
             write_dataset(image, mask, count, Path(scratch, "in"))
-            took, peak = measure(Path(scratch))
+            took, peak = command(Path(scratch), "cues", "texture", "in", "out")
         size = f"{count} images of {mask.shape[1]}x{mask.shape[0]}"
         print(f"{size}: {took:.1f} s, {count / took:.2f} a second, {peak:.0f} MiB", flush=True)
 

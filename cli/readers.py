@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import require, suggest
+from ..core.errors import require, suggest, warn
 from ..core.text import read_yaml
 from ..datamodules import formats
 from ..datamodules.dataset import Dataset
@@ -48,12 +48,19 @@ def dataset_for(pipeline: Pipeline, options: Namespace) -> Dataset:
     Otherwise it has the checkpoint's geometry. What the options say wins over both.
     """
     entry = entry_of(options.format, options.root, options.option)
-    entry = merge(_recorded_entry(options.checkpoint, entry), entry)
+    recorded = _recorded_entry(options.checkpoint, entry)
+    if {"resize", "scale"} & entry.keys():
+        recorded = {k: value for k, value in recorded.items() if k not in ("resize", "scale")}
+    entry = merge(recorded, entry)
     layout = instantiate(Format, entry, "format")
     own = layout.geometry(layout.locate(Path(), options.cache_dir))
     given: list[str] = [key for key in ("crop", "ignore") if key in entry]
     given += ["resize", "scale"] if {"resize", "scale"} & entry.keys() else []
     geometry = replace(pipeline.geometry, **{key: getattr(own, key) for key in given})
+    borrowed = [key for key in ("crop", "ignore") if key not in given and getattr(geometry, key)]
+    if borrowed and not recorded:
+        off = " ".join(f"--option {key}=null" for key in borrowed)
+        warn(f"The checkpoint's {' and '.join(borrowed)} applies. For another camera, add {off}.")
     if options.resize:
         geometry = replace(geometry, resize=geometry_of(options).resize, scale=None)
     place = Path(), options.cache_dir

@@ -86,6 +86,7 @@ class Checkpoint:
 
 def read_tensors(path: Path) -> Any:
     """`torch.load`, restricted to tensors and plain values."""
+    require(not path.is_dir(), f"{path} is a folder. Name a checkpoint, such as its model.ckpt.")
     require(path.is_file(), f"There is no file at {path}. Check the path.")
     try:
         return torch.load(path, map_location="cpu", weights_only=True)

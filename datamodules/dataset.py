@@ -20,7 +20,7 @@ from ..core.progress import in_threads
 from ..core.resizing import resize_mask
 from ..core.text import composed
 from .coarsening import coarsen
-from .formats import AnomalyFormat, Format, MaskFormat, Sample
+from .formats import SPLITS, AnomalyFormat, Format, MaskFormat, Sample
 from .formats.files import read_image
 
 _ILLEGAL = -1
@@ -170,6 +170,26 @@ class Dataset:
             f"AP. Check that {type(self.layout).__name__} is the format of {self.folder}.",
         )
         write_text(record, "")
+
+    def check_splits(self) -> None:
+        """Refuse a held-out file that has a copy among the training images."""
+        digests = DigestCache(self.cache_dir)
+        train, *held_out = ([sample.image for sample in self.samples(split)] for split in SPLITS)
+        if not (others := [image for images in held_out for image in images]):
+            return
+        trained_on = dict(zip(digests.of(train), train, strict=True))
+        copies = [
+            f"{image} is a copy of {trained_on[digest]}"
+            for image, digest in zip(others, digests.of(others), strict=True)
+            if digest in trained_on
+        ]
+        require(not copies, f"Held out, yet trained on: {abridge(copies)}. Keep each in one split.")
+
+    def one_class(self, samples: Sequence[Sample], index: int) -> str:
+        return (
+            f"{abridge((sample.label for sample in samples), 2)} hold only void and "
+            f"{self.labels.names[index]}. If 255 stands for a class there, give it that id."
+        )
 
     def all_void(self, samples: Sequence[Sample]) -> str:
         return (

@@ -20,7 +20,7 @@ from .augmentation import Augmentation
 from .batching import PoolBatches, RemainingBatches, Samples, ScoringBatches, TrainingBatches
 from .dataset import Dataset
 from .decoded import DecodedSamples
-from .formats import Format, Sample
+from .formats import Folder, Format, Sample
 
 _THINNED_SIDE = 256
 
@@ -142,9 +142,7 @@ class StreamsDataModule(LightningDataModule):
         for samples in self._decoded.values():
             samples.fill_cache()
             self._check_crop(samples)
-            labels = (samples[index][1] for index in range(len(samples)))
-            if all(label.ndim == 2 and (label == IGNORE).all() for label in labels):
-                raise UserError(samples.dataset.all_void(samples.samples))
+            self._check_masks(samples)
         self.check_scored(splits)
 
     def check_scored(self, splits: list[str]) -> None:
@@ -199,6 +197,18 @@ class StreamsDataModule(LightningDataModule):
             f"data.augmentation.crop is {[height, width]}, which fits in no {samples.dataset.name} "
             f"image (the first is {list(samples[0][0].shape[1:])}). Lower it, or raise resize.",
         )
+
+    def _check_masks(self, samples: DecodedSamples) -> None:
+        seen: set[int] = set()
+        for index in range(len(samples)):
+            label = samples[index][1]
+            if label.ndim != 2 or len((seen := seen | {*label.unique().tolist()}) - {IGNORE}) > 1:
+                return
+        dataset = samples.dataset
+        if seen == {IGNORE}:
+            raise UserError(dataset.all_void(samples.samples))
+        if IGNORE in seen and isinstance(dataset.layout, Folder):
+            raise UserError(dataset.one_class(samples.samples, min(seen)))
 
     def _scoring_loaders(self, splits: list[str]) -> list[DataLoader[ScoringBatch]]:
         assert self.trainer is not None

@@ -31,6 +31,7 @@ class _Reading:
     content: bytes | None = None
     classes: dict[int, int] | None = None
     """The number of pixels of each class, or the image's class."""
+    has_void: bool = False
 
 
 class Survey:
@@ -89,6 +90,7 @@ class Survey:
                     mask = dataset.fitted(mask, image, sample.label)
                 counts = enumerate(torch.bincount(mask.flatten()).tolist())
                 reading.classes = {c: n for c, n in counts if n and c != dataset.labels.ignore}
+                reading.has_void = sum(reading.classes.values()) < mask.numel()
             elif sample.label:
                 reading.classes = {int(dataset.image_label(sample)): 1}
         return reading
@@ -98,7 +100,12 @@ class Survey:
             [r for r in self._readings if r.split == s and r.classes is not None] for s in SPLITS
         ]
         void = (masks for masks in read if masks and not any(r.classes for r in masks))
-        return [self.dataset.all_void([reading.sample for reading in masks]) for masks in void]
+        faults = [self.dataset.all_void([reading.sample for reading in masks]) for masks in void]
+        labelled = [reading for masks in read for reading in masks]
+        seen = {index for reading in labelled for index in reading.classes or ()}
+        if len(seen) == 1 and any(reading.has_void for reading in labelled):
+            faults.append(self.dataset.one_class([r.sample for r in labelled], *seen))
+        return faults
 
     def _leaks(self) -> list[str]:
         firsts: dict[bytes, _Reading] = {}

@@ -33,6 +33,10 @@ def evaluate(
         pipeline.open_set()
     labelled = [name for name in (*SPLITS[1:], SPLITS[0]) if dataset.labelled(name)]
     require(bool(labelled), f"{dataset.folder} has no labelled image. {dataset.layout.expectation}")
+    if not split and labelled == ["train"]:
+        warn(
+            "Only the train split has labels. If the model trained on them, the scores flatter it."
+        )
     split = split or labelled[0]
     require(
         split in labelled,

@@ -15,9 +15,6 @@ from ..core.text import composed
 from ..datamodules.formats.files import check_size, read_image
 from ..datamodules.formats.listing import IMAGE_SUFFIXES, files_within
 
-RECORD = "predictions.json"
-"""Marks a folder as holding outputs, which are then not taken for inputs."""
-
 _VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm")
 _ENOUGH_OF_A_VIDEO = 0.9
 """Of the frames that it announces. Some containers only estimate their number."""
@@ -58,13 +55,7 @@ def find_inputs(source: Path) -> list[Input]:
     require(source.exists(), f"There is no file or folder {source}. Check the path.")
     if not source.is_dir():
         return [Input(source.stem, source)]
-    files = files_within(source, (*IMAGE_SUFFIXES, *_VIDEO_SUFFIXES, ".json"))
-    outputs = tuple(name.removesuffix(RECORD) for name in files if name.endswith(f"/{RECORD}"))
-    files = {
-        name: path
-        for name, path in files.items()
-        if path.suffix.lower() != ".json" and not name.startswith(outputs)
-    }
+    files = files_within(source, (*IMAGE_SUFFIXES, *_VIDEO_SUFFIXES))
     require(bool(files), f"{source} holds no image or video. Name a folder that does.")
 
     stems = {name: name.rpartition(".")[0] for name in files}

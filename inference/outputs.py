@@ -14,10 +14,10 @@ from ..core.files import write_text
 from ..core.tables import write_csv
 from ..datamodules.formats.files import write_png
 from ..networks import LateFusion, Pipeline
-from .inputs import RECORD, Frame, Input, folded
+from .inputs import Frame, Input, folded
 from .prediction import Extra, Prediction
 
-_TABLE = "predictions.csv"
+_RECORD, _TABLE = "predictions.json", "predictions.csv"
 
 
 class Outputs:
@@ -35,7 +35,7 @@ class Outputs:
 
     def check(self, inputs: Sequence[Input], *, overwrite: bool) -> None:
         """Refuse, before anything is written, outputs that would replace what they must not."""
-        targets = [self.folder / RECORD, self.folder / _TABLE, *self._targets(inputs)]
+        targets = [self.folder / _RECORD, self.folder / _TABLE, *self._targets(inputs)]
         distinct = {folded(str(target)): target for target in targets}
         shared = [target for target in targets if distinct[folded(str(target))] is not target]
         require(
@@ -55,14 +55,17 @@ class Outputs:
             f"{abridge(existing, 2)} would be replaced. Choose another folder, or use --overwrite.",
         )
 
-    def open(self, checkpoint: Path) -> None:
+    def open(self, checkpoint: Path, inputs: Sequence[Input]) -> None:
+        for frames in self._targets([found for found in inputs if found.is_video]):
+            for stale in frames.glob("[0-9]" * 6 + ".png"):  # of an earlier, longer video
+                stale.unlink()
         record = {
             "format": 1,
             "labelled_by": f"the model {checkpoint}",
             "classes": self._labels.names,
             "palette": self._labels.palette,
         }
-        write_text(self.folder / RECORD, json.dumps(record, indent=1) + "\n")
+        write_text(self.folder / _RECORD, json.dumps(record, indent=1) + "\n")
 
     def write(self, frame: Frame, prediction: Prediction) -> None:
         for kind in self._kinds:

@@ -45,6 +45,7 @@ class Prediction:
 
 def check_extras(pipeline: Pipeline, extras: Collection[str]) -> None:
     """Refuse those that this pipeline cannot give."""
+    require(not isinstance(extras, str), f"extras must be a list, such as [{extras!r}].")
     segments, network = pipeline.labels.task == "segmentation", pipeline.network
     strangers = [name for name in pipeline.labels.names if name not in _CITYSCAPES_IDS]
     needs = {

@@ -88,9 +88,13 @@ class Predictor:
     ) -> Written:
         """Write the predictions for a file, a folder tree or a video into the folder `out`."""
         check_extras(self.pipeline, extras)
+        require(
+            not Path(out).resolve().is_relative_to(Path(source).resolve()),
+            f"{out} lies in {source}, where outputs would be taken for inputs. Write elsewhere.",
+        )
         inputs, outputs = find_inputs(Path(source)), Outputs(Path(out), self.pipeline, extras)
         outputs.check(inputs, overwrite=overwrite)
-        outputs.open(self.checkpoint)
+        outputs.open(self.checkpoint, inputs)
 
         def save(result: tuple[Frame, Prediction]) -> tuple[Frame, Prediction]:
             outputs.write(*result)
@@ -141,4 +145,7 @@ def _as_tensor(image: Source | Image.Image | NDArray[np.uint8]) -> Tensor:
             f"{pixels.dtype} of the shape {pixels.shape}.",
         )
         image = Image.fromarray(pixels)
-    return image_tensor(image)
+    try:
+        return image_tensor(image)
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot decode the image: {error}.") from error

@@ -1,6 +1,7 @@
 """The kinds of figure that reports are made of."""
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +34,8 @@ _STYLE: dict[Any, Any] = {
 @contextmanager
 def figure(path: Path, title: str, width: float, height: float) -> Iterator[Figure]:
     """A figure of this many inches, which is saved when the block ends."""
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # names may be in any script
         canvas = Figure((width, height), dpi=120, layout="constrained")
         canvas.suptitle(title, fontweight="bold")
         yield canvas

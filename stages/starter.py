@@ -1,7 +1,7 @@
 """A first recipe for a user's own two datasets."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
@@ -60,7 +60,8 @@ class Starter:
         require(
             bool(dataset.labelled("train") if name == "source" else dataset.samples("train")),
             f"{dataset.folder} has no {'labelled ' * (name == 'source')}training image. "
-            f"{layout.expectation} For another layout, give --{name}-format.",
+            f"{layout.expectation} For other folder names, add --{name}-option masks=NAME, and "
+            f"for another layout, --{name}-format.",
         )
         return dataset
 
@@ -117,21 +118,24 @@ class Starter:
     def _hold_out(self) -> None:
         """Find shares that give validation a quarter of the labels, in whole drives if it can."""
         names = [sample.name for sample in self._target.labelled("train")]
-        if len(names) < 2 or "shares" in self._entries["target"]:
+        given = Shares(**self._entries["target"].get("shares") or {})
+        if len(names) < 2 or given.val:
             return
         numbers = defaultdict(list)
         for name in names:
-            numbers[Shares().group_of(name)].append(frame_number(name))
+            numbers[replace(given, stretch=None).group_of(name)].append(frame_number(name))
         span = max(max(drive) - min(drive) for drive in numbers.values())
-        for stretch in (None, max(span // _STRETCHES, 1), 1):
-            draws = (Shares(_VALIDATION, seed=seed, stretch=stretch) for seed in range(_SEEDS))
+        stretches = [given.stretch] if given.stretch else [None, max(span // _STRETCHES, 1), 1]
+        seeds = [given.seed] if given.test else range(_SEEDS)
+        for stretch in stretches:
+            draws = (replace(given, val=_VALIDATION, seed=s, stretch=stretch) for s in seeds)
             shares = min(draws, key=lambda draw: _misfit(draw, names))
             if _misfit(shares, names) <= _VALIDATION:
                 self._entries["target"]["shares"] = {k: v for k, v in asdict(shares).items() if v}
                 unit = (
                     f"stretches of {stretch} frame number{'s' * (stretch > 1)}"
                     if stretch
-                    else "whole drives"
+                    else f"whole drives, of {abridge((repr(drive) for drive, _ in numbers), 3)},"
                 )
                 self.remarks.append(f"`shares` holds out {unit} for validation.")
                 return

@@ -31,8 +31,6 @@ _OPTIONAL = {
     4: "static", 5: "dynamic", 6: "ground", 9: "parking", 10: "rail track", 14: "guard rail",
     15: "bridge", 16: "tunnel", 18: "pole group", 29: "caravan", 30: "trailer",
 }  # fmt: skip
-LABEL_IDS = {name: label for label, (name, _) in _CLASSES.items()}
-"""What the benchmark's server takes for each class."""
 
 
 class Cityscapes(MaskFormat):
@@ -40,7 +38,7 @@ class Cityscapes(MaskFormat):
 
     palette = dict(_CLASSES.values())
     optional_classes: Collection[str] = tuple(_OPTIONAL.values())
-    ids = dict.fromkeys(range(4)) | {label: name for name, label in LABEL_IDS.items()} | _OPTIONAL
+    ids = dict.fromkeys(range(4)) | {i: name for i, (name, _) in _CLASSES.items()} | _OPTIONAL
     mask_patterns = ("gtFine/train/*/*_labelIds.png", "gtFine/val/*/*_labelIds.png")
 
     def samples(self, folder: Path, split: str) -> list[Sample]:

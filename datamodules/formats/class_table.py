@@ -41,8 +41,7 @@ class ClassTable:
             table = cls(str(path))
             for place, (name, colour) in enumerate(read_labelmap(path)):
                 table._add(name, [place], [colour])
-            table.by_id.setdefault(IGNORE, None)
-            return table
+            return table._with_usual_void()
         content = read_yaml(path)
         content = content if isinstance(content, dict) else {"classes": content}
         return cls.of(content.get("classes"), str(path), content.get("ignore"))
@@ -55,6 +54,7 @@ class ClassTable:
             f"{origin} needs a list `classes:`, with a name and an id or a color for each.",
         )
         entries = [entry if isinstance(entry, dict) else {"name": entry} for entry in classes]
+        entries = [{str(key).casefold(): entry[key] for key in entry} for entry in entries]
         marks = [{"id", "color", "colour"} & entry.keys() for entry in entries]
         table = cls(origin, ids_are_stated=any("id" in keys for keys in marks) or not any(marks))
         for place, (entry, keys) in enumerate(zip(entries, marks, strict=True)):
@@ -63,17 +63,19 @@ class ClassTable:
                 "name" in entry and isinstance(entry["name"], str | None),
                 f"{where} needs a name that is text. Put a number in quotes.",
             )
-            require(bool(keys) or not any(marks), f"{where} needs an id or a color. Add one.")
+            others = abridge(sorted(entry.keys() - {"name"}))
+            remedy = f"Add one, in place of {others}." if others else "Add one."
+            require(
+                bool(keys) or not (any(marks) or others),
+                f"{where} needs an id or a color. {remedy}",
+            )
             ids = [_id(entry["id"], where)] if "id" in keys else [] if keys else [place]
             colours = [_colour(entry[key], where) for key in keys - {"id"}]
             table._add(entry["name"], ids, colours)
         for value in [] if ignore is None else ignore if isinstance(ignore, list) else [ignore]:
             is_id, where = isinstance(value, int), f"{origin}, ignore"
             table._add(None, [value] * is_id, [] if is_id else [_colour(value, where)])
-        # With two classes, 255 is as likely to be the second one as void.
-        if table.by_id and len(table.names) != 3:
-            table.by_id.setdefault(IGNORE, None)
-        return table
+        return table._with_usual_void()
 
     @property
     def palette(self) -> dict[str, str]:
@@ -98,6 +100,12 @@ class ClassTable:
         lengths = np.diff(starts, append=len(pixels))
         return torch.from_numpy(places[which].repeat(lengths).reshape(height, width))
 
+    def _with_usual_void(self) -> "ClassTable":
+        # With two classes, 255 is as likely to be the second one as void.
+        if self.by_id and len(self.names) != 3:
+            self.by_id.setdefault(IGNORE, None)
+        return self
+
     def _classes(self, mask: StoredMask, values: NDArray[Any], path: Path) -> list[str | None]:
         """The class of each distinct value of a mask, given as a row of one or three channels."""
         is_grey = mask.values.ndim == 2 and mask.palette is None
@@ -107,6 +115,12 @@ class ClassTable:
         telling = [colour for colour in colours if colour != BLACK] or colours
         has_known_colour = any(colour in self.by_colour for colour in telling)
         if could_be_ids and ((is_grey and self.ids_are_stated) or not has_known_colour):
+            is_blank = mask.values.ndim == 3 and colours == [BLACK]
+            require(
+                not (is_blank and self.by_colour and self.by_id.get(0)),
+                f"{path} is all black, which could be the id 0 or void. Give the colour [0, 0, 0] "
+                f"a class in {self.origin}, or the name void.",
+            )
             white_is_one = mask.is_bilevel and IGNORE not in self.by_id
             return self._by_ids((values[:, 0] // (IGNORE if white_is_one else 1)).tolist(), path)
         require(

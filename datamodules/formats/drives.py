@@ -1,12 +1,15 @@
 """Splitting by a share, so that neighbouring frames stay together and nothing ever moves."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ...core.digests import digest_of
-from ...core.errors import UserError, require
+from ...core.errors import UserError, abridge, fault, require
 
-_FRAME_NUMBER = re.compile(r"(.*?)(\d+)\D*", re.DOTALL)
+_NUMBER = re.compile(r"\d+")
+_FREE_NUMBER = re.compile(r"(?<![^\W_])(?<!\()(?<!\d{9}\.)\d+(?![^\W_])")
+"""Not as in `cam0`, `8bit`, a copy's `(1)` or the fraction of a time stamp."""
 
 
 @dataclass
@@ -18,7 +21,7 @@ class Shares:
         test: The share for testing.
         seed: Draws other drives.
         drive: A regular expression whose match in an image's name, or first group, is its drive.
-            By default that is its top sub-folder, or else all before the last number in its name.
+            By default that is its top sub-folder, or else all before its frame number.
         stretch: Cuts each drive into stretches of this many frame numbers, which are drawn apart.
     """
 
@@ -48,15 +51,37 @@ class Shares:
 
     def group_of(self, name: str) -> tuple[str, int]:
         """The drive, and the stretch of it."""
-        numbered = _FRAME_NUMBER.fullmatch(name)
-        drive = name.partition("/")[0] if "/" in name else numbered[1] if numbered else name
+        drive = name.partition("/")[0] if "/" in name else _numbered(name)[0]
         if self.drive is not None:
             if not (found := re.search(self.drive, name)):
                 raise UserError(f"drive is {self.drive!r}, which does not match the image {name}.")
             drive = found[1 if found.re.groups else 0]
         return drive, frame_number(name) // self.stretch if self.stretch else 0
 
+    def check(self, names: Collection[str]) -> None:
+        """Refuse names from which the drives cannot be told."""
+        if not (self.val or self.test):
+            return
+        if len({self.group_of(name) for name in names}) == 1:
+            fault(
+                f"By their names, {abridge(names, 3)} are all one drive, which a share cannot "
+                "split. Set shares.stretch to the number of frames that belong together."
+            )
+        flat = [name for name in names if "/" not in name and self.drive is None]
+        drives, frames = ({_numbered(name)[part] for name in flat} for part in (0, 1))
+        patterns = {_NUMBER.sub("0", str(drive)) for drive in drives}
+        if len(drives) >= max(8, 2 * len(frames), 4 * len(patterns)):
+            fault(
+                f"In {abridge(flat, 3)}, the last number may count cameras and not frames. Set "
+                "shares.drive to a regular expression that matches the drive in a name."
+            )
+
 
 def frame_number(name: str) -> int:
-    numbered = _FRAME_NUMBER.fullmatch(name)
-    return int(numbered[2]) if numbered else 0
+    return _numbered(name.rpartition("/")[2])[1]
+
+
+def _numbered(stem: str) -> tuple[str, int]:
+    """All before the frame number, and that number."""
+    numbers = list(_FREE_NUMBER.finditer(stem)) or list(_NUMBER.finditer(stem))
+    return (stem[: numbers[-1].start()], int(numbers[-1][0])) if numbers else (stem, 0)

@@ -40,10 +40,11 @@ def read_image(path: Path) -> Tensor:
 
 def image_tensor(image: Image.Image) -> Tensor:
     """`(3, H, W)` RGB bytes, turned as the EXIF tag says."""
-    if image.mode in ("I", "F"):
+    is_deep = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
+    if image.mode in ("I", "F") and not is_deep:
         raise ValueError("32-bit values have no agreed range")
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I;16"):  # Pillow would clip these at 255
+    if is_deep:  # Pillow would clip these at 255
         image = Image.fromarray((np.array(image) >> 8).astype(np.uint8))
     return torch.from_numpy(np.array(image.convert("RGB"))).permute(2, 0, 1)
 
@@ -51,8 +52,8 @@ def image_tensor(image: Image.Image) -> Tensor:
 def read_mask(path: Path) -> StoredMask:
     with _opened(path) as file:
         require(
-            file.format != "JPEG",
-            f"{path} is a JPEG, whose compression has changed its labels. Export masks as PNG.",
+            not _is_lossy(file, path),
+            f"{path} is a {file.format} whose compression has changed its labels. Use PNG.",
         )
         if file.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in file.tile):
             return StoredMask(_deep_colours(path))
@@ -115,6 +116,12 @@ def copy_mask(source: Path, destination: Path, geometry: Geometry) -> None:
 
 def check_size(path: Path, pixels: float) -> None:
     require(pixels <= MAX_PIXELS, f"{path} {_TOO_LARGE}")
+
+
+def _is_lossy(file: Image.Image, path: Path) -> bool:
+    if file.format == "WEBP":
+        return b"VP8L" not in path.read_bytes()  # the tag of the lossless coding
+    return file.format in ("JPEG", "MPO", "AVIF")
 
 
 def _deep_colours(path: Path) -> NDArray[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ...core.errors import UserError, abridge, fault, require
+from ...core.errors import abridge, fault, require
 from ...core.labels import IGNORE
 from .base import SPLITS, MaskFormat, Sample
 from .class_table import ClassTable
@@ -85,29 +85,26 @@ class Folder(MaskFormat):
     def _split_samples(self, folder: Path) -> Iterator[tuple[str, Sample]]:
         found = list(self._placed(folder))
         if not self.class_names(folder) and any(sample.label for _, sample in found):
-            raise UserError(
+            fault(
                 f"{folder} has masks, but no {_CLASS_FILES[0]} or {LABELMAP} that says what they "
                 "mean. Add one, or name another folder's with the setting classes."
             )
+            found = [(place, replace(sample, label=None)) for place, sample in found]
         by_list, has_train_list = _read_lists(folder, [sample.name for _, sample in found])
-        drives, seen = set(), set()
+        shared_out, seen = [], set()
         for place, sample in found:
             split = by_list.get(sample.name, place or (None if has_train_list else "train"))
             if place not in (None, "train", split):
                 fault(f"{sample.image} lies in a {place} folder, but is listed for {split}.")
-            if split == "train" and (self.shares.val or self.shares.test):
-                drives.add(self.shares.group_of(sample.name))
+            if split == "train":
+                shared_out.append(sample.name)
                 split = self.shares.split_of(sample.name)
             if (split, sample.name) in seen:
                 fault(f"{sample.image} has the name of another {split} image. Rename one.")
             elif split:
                 seen.add((split, sample.name))
                 yield split, sample
-        require(
-            len(drives) != 1,
-            f"By their names, the images in {folder} are all one drive, which a share cannot "
-            "split. Set shares.stretch to the number of frames that belong together.",
-        )
+        self.shares.check(shared_out)
 
     def _placed(self, folder: Path) -> Iterator[tuple[str | None, Sample]]:
         """Every sample, with the split whose folder it lies in."""
@@ -161,7 +158,8 @@ def _first_of(part: Path, chosen: str | None, usual: tuple[str, ...]) -> Path:
 
 def _read_lists(folder: Path, names: list[str]) -> tuple[dict[str, str], bool]:
     """The split of each listed image, and whether the training images are listed too."""
-    lists = [path for path in sorted(folder.glob("*.txt")) if path.stem.lower() in _SPLIT_NAMES]
+    texts = sorted([*folder.glob("*.txt"), *folder.glob("ImageSets/Segmentation/*.txt")])
+    lists = [path for path in texts if path.stem.lower() in _SPLIT_NAMES]
     splits: dict[str, str] = {}
     for path in lists:
         split = _SPLIT_NAMES[path.stem.lower()]

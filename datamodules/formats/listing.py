@@ -8,17 +8,9 @@ from ...core.errors import abridge, fault
 from ...core.text import composed, read_lines
 
 IMAGE_SUFFIXES = (
-    ".bmp",
-    ".jfif",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-)
+    ".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm",
+    ".tif", ".tiff", ".webp",
+)  # fmt: skip
 
 
 def files_within(
@@ -47,6 +39,9 @@ def images_by_stem(folder: Path, *, recursive: bool = False) -> dict[str, Path]:
     """A folder's images in order, by their path within it, less the suffix. It may be missing."""
     images: dict[str, Path] = {}
     for name, path in files_within(folder, recursive=recursive).items():
+        if name != (shown := name.encode(errors="replace").decode()):
+            fault(f"The name of {shown} in {folder} is not UTF-8. Rename it.")
+            continue
         first = images.setdefault(composed(name.rpartition(".")[0]), path)
         if first is not path:
             fault(f"{first} and {path.name} share a name. Remove one.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from ...core.errors import abridge
 from ..summary import HEADLINES
@@ -50,24 +51,26 @@ def judge(models: Sequence[RecordedStage]) -> Verdict:
     # A folder may also hold stages from before the validation images changed.
     scored = [s for s in scored if s.scores["names"][SPLIT] == leader.scores["names"][SPLIT]]
 
-    weights = draw_weights(len(leader.scores["names"][SPLIT]))
+    images = len(leader.scores["names"][SPLIT])
+    weights, lead = draw_weights(images), 100 * leader.entry["metrics"][f"{SPLIT}/{metric}"]
     resampled = {
         s.name: pooled_scores(np.array(s.scores["images"][SPLIT]), weights) for s in scored
     }
     standings = []
     for stage in scored:
         differences = 100 * (resampled[stage.name] - resampled[leader.name])
-        low, high = np.nanquantile(differences, [(1 - _LEVEL) / 2, (1 + _LEVEL) / 2])
+        ends = np.nanquantile(differences, [(1 - _LEVEL) / 2, (1 + _LEVEL) / 2])
         score = 100 * stage.entry["metrics"][f"{SPLIT}/{metric}"]
+        low, high = score - lead + _widening(images) * (ends - (score - lead))
         standings.append(Standing(stage, score, float(low), float(high), stage in rivals))
     standings.sort(key=lambda standing: (not standing.competes, -standing.score))
-    return _worded(standings, metric, weights.shape[1])
+    return _worded(standings, metric, images)
 
 
 def draw_weights(images: int) -> NDArray[np.float64]:
     """How often each resample holds each image. Neighbours by name are often neighbouring frames,
     so they are drawn in blocks."""
-    block, rng = max(round(images ** (1 / 3)), 1), np.random.default_rng(0)
+    block, rng = _block(images), np.random.default_rng(0)
     starts = rng.multinomial(round(images / block), np.full(images, 1 / images), _DRAWS)
     return np.sum([np.roll(starts, offset, 1) for offset in range(block)], 0, dtype=float)
 
@@ -78,6 +81,16 @@ def pooled_scores(counts: NDArray[np.int64], weights: NDArray[np.float64]) -> ND
     whole = true if counts.shape[2] == 1 else true + predicted - hits
     with np.errstate(invalid="ignore"):
         return np.nansum(hits / whole, 1) / (whole > 0).sum(1)
+
+
+def _block(images: int) -> int:
+    return int(np.cbrt(images))
+
+
+def _widening(images: int) -> float:
+    """A bootstrap of few blocks is too sure of itself, as a normal interval is beside Student's."""
+    blocks, tail = max(images / _block(images), 2), (1 + _LEVEL) / 2
+    return np.sqrt(blocks / (blocks - 1)) * special.stdtrit(blocks - 1, tail) / special.ndtri(tail)
 
 
 def _worded(standings: list[Standing], metric: str, images: int) -> Verdict:

@@ -21,8 +21,9 @@ def write_report(folder: Path) -> Verdict:
     """Write the page and a table of every score, and link `best.ckpt` to the leader's."""
     run = RecordedRun(folder)
     verdict = judge(run.models)
-    (folder / _BEST).unlink(missing_ok=True)
-    if verdict.leader:
+    if (folder / _BEST).is_symlink():
+        (folder / _BEST).unlink()
+    if verdict.leader and not (folder / _BEST).exists():  # a real file there is the user's
         with atomic_path(folder / _BEST) as link:
             link.symlink_to(verdict.leader.entry["checkpoint"])
 

@@ -37,9 +37,12 @@ def expand(value: Any, hint: Any, where: str) -> Any:
     """Check the keys of the settings for type `hint`, and nest arguments under `init_args`."""
     if isinstance(value, list):
         return [expand(item, object, where) for item in value]
-    if not isinstance(value, dict):
-        return value
     options = [hint, *typing.get_args(hint)]
+    if not isinstance(value, dict):
+        record = next((o for o in options if _is_ours(o) and _is_record(o)), None)
+        if record and isinstance(value, int | float):
+            raise SettingError(f"{where} needs keys, from: {', '.join(parameters(record))}.")
+        return value
     if mapping := next((o for o in options if typing.get_origin(o) is dict), None):
         item_hint = typing.get_args(mapping)[1]
         if item_hint is Any:

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ...core.errors import UserError, abridge, warn
-from ...datamodules.formats import SPLITS
+from ...datamodules.formats import SPLITS, Folder
 from .contract import Job, Output, Unfinished, WaitingForLabels
 from .recipe import Recipe
 from .settings import SettingError
@@ -25,6 +25,8 @@ def plan(recipe: Recipe, store: Store, wanted: Iterable[str]) -> list[Visit]:
         for name in wanted:
             with suppress(Unfinished, WaitingForLabels):
                 rehearsal.need(name)
+    if isinstance(recipe.layouts.get("target"), Folder):
+        recipe.dataset("target").check_splits()
     return list(rehearsal.visits.values())
 
 

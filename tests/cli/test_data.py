@@ -39,7 +39,7 @@ def test_every_faulty_file_is_listed_at_once():
     outcome = attempt(*CHECK, "--json")
     faults = json.loads(outcome.out)["faults"]
     phrases = [
-        "strange.png holds the ids 40, 41, 42", "small.png is 48x30", "orphan.png belongs to no image",
+        "strange.png holds the ids 40, 41, 42", "small.png is 48x30", "orphan.png belongs to no",
         "Every pixel is void in", "twice.png share a name", "copy.bmp in test is the same image as",
         "names 'absent'", "images/cut.png", "masks/cut.png",
     ]  # fmt: skip
@@ -119,3 +119,13 @@ def test_a_run_refuses_void_masks_and_warns_of_a_misnamed_one():
     for name in "ab":
         save_image(Path(f"sim/masks/{name}.png"), np.full((36, 48), 255, np.uint8))
     assert "Every pixel is void" in attempt("run", "recipe.yaml", "--dry-run").error
+
+
+def test_masks_of_one_class_and_255_are_refused_by_the_check_and_by_a_run():
+    write_folder("sim", "ab")
+    write_folder("camera", "ab")
+    initialised()
+    for name in "ab":
+        save_image(Path(f"sim/masks/{name}.png"), 255 * (scene()[1] == 1).astype(np.uint8))
+    for command in (["data", "check", "--root=sim"], ["run", "recipe.yaml", "--dry-run"]):
+        assert "hold only void and road" in attempt(*command).error

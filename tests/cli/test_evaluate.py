@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as official
+from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as official  # noqa: N813
 
 from cuebridge.core.geometry import Geometry
 from cuebridge.core.label_spaces import SPACES

@@ -71,7 +71,8 @@ def test_a_mask_reads_alike_however_it_was_saved(saved_as):
     [
         b"\xef\xbb\xbfclasses:\r\n\r\n- {name: road, color: '#804080'}\r\n"
         b"- {name: car, colour: '0, 0, 142'}\r\n- {name: sky, color: [70, 70, 70]}\r\n",
-        b"# label:color_rgb:parts:actions\r\nroad:128,64,128::\r\n\r\ncar:0,0,142::\nsky:70,70,70::",
+        b"# label:color_rgb:parts:actions\r\n"
+        b"road:128,64,128::\r\n\r\ncar:0,0,142::\nsky:70,70,70::",
     ],
 )
 def test_colours_come_from_either_class_file(text):
@@ -108,6 +109,7 @@ def test_255_is_never_silently_void_where_it_could_be_the_second_class():
         ("names: [a, b]", "needs a list `classes:`"),
         ("classes: [{name: a, id: 0}, {name: b, id: 0}]", "gives the id 0 to a and to b"),
         ("classes: [{name: a, id: 0}, {name: b}]", "class 2 needs an id or a color"),
+        ("classes: [{name: a, value: 7}, {name: b, value: 3}]", "in place of value"),
         ("classes: [{name: a, id: -1}]", "has the id -1"),
         ("classes: [{name: 007, id: 0}]", "Put a number in quotes"),
         ("classes:\n- name: a\n  color: #804080", "in quotes"),
@@ -120,10 +122,15 @@ def test_a_faulty_class_file_is_explained(text, cause):
         folder()
 
 
-def test_a_jpeg_mask_and_masks_with_no_class_file_are_refused():
+def test_a_lossy_mask_and_masks_with_no_class_file_are_refused():
     save_image(MASK, TRUTH, format="JPEG")
     with pytest.raises(UserError, match="is a JPEG"):
         read()
+    save_image(MASK, TRUTH, format="WEBP")
+    with pytest.raises(UserError, match="is a WEBP"):
+        read()
+    save_image(MASK, TRUTH, format="WEBP", lossless=True)
+    assert np.array_equal(read()[1], TRUTH)
     CLASSES.unlink()
     with pytest.raises(UserError, match=r"has masks, but no classes\.yaml"):
         read()
@@ -206,13 +213,50 @@ def test_a_doubtful_list_is_refused(lines, cause):
 def test_a_share_keeps_drives_together_and_nothing_moves_as_files_are_added(pattern):
     shutil.rmtree("own")
     shares = Shares(val=0.3, test=0.2)
-    write_folder("own", [pattern.format(d, f) for d in range(12) for f in range(2)], masked=())
+    write_folder("own", [pattern.format(d, f) for d in range(12) for f in range(7)], masked=())
     before = splits_of(folder(shares=shares))
-    write_folder("own", [pattern.format(d, f) for d in range(14) for f in range(3)])
+    write_folder("own", [pattern.format(d, f) for d in range(14) for f in range(8)])
     after = splits_of(folder(shares=shares))
     assert before.items() <= after.items()
     assert set(after.values()) == {"train", "val", "test"}
     assert all(len({after[pattern.format(d, f)] for f in range(3)}) == 1 for d in range(14))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("{:04}_cam{}", "all one drive"),
+        ("{:04}_leftImg8bit ({})", "all one drive"),
+        ("16000000{:02}.{}5", "all one drive"),
+        ("{:04}_{}", "may count cameras"),
+    ],
+)
+def test_frames_of_one_drive_are_never_taken_for_drives(pattern, cause):
+    with pytest.raises(UserError, match=cause):
+        Shares(0.3).check([pattern.format(frame, view) for frame in range(20) for view in (0, 1)])
+
+
+def test_cvats_subsets_are_the_splits_and_a_copy_across_them_is_refused():
+    write_folder("own", ["a", "b"])
+    Path("own/ImageSets/Segmentation").mkdir(parents=True)
+    Path("own/ImageSets/Segmentation/Validation.txt").write_text("b\n")
+    assert splits_of(folder()) == {"a": "train", "b": "val"}
+    folder().check_splits()
+    shutil.copy("own/images/b.png", "own/images/c.png")
+    with pytest.raises(UserError, match=r"b\.png is a copy of .*c\.png"):
+        folder().check_splits()
+
+
+def test_a_black_colour_mask_is_not_taken_for_the_id_0():
+    CLASSES.write_text(BOTH.replace("id: 7", "id: 0"))
+    save_image(MASK, np.zeros_like(IMAGE))
+    with pytest.raises(UserError, match="is all black"):
+        read()
+
+
+def test_a_16_bit_pgm_is_scaled_like_any_other():
+    Image.fromarray(IMAGE[..., 0].astype(np.uint16) * 257).save("deep.pgm")
+    assert np.array_equal(read_image(Path("deep.pgm"))[0], IMAGE[..., 0])
 
 
 def test_a_single_drive_is_split_only_in_stretches():

@@ -88,12 +88,14 @@ def test_nothing_is_replaced_unasked_and_an_input_never():
     save_image(Path("in/a.png"), IMAGE)
     before, command = contents("in"), ["predict", by_channel(), "in"]
     Path("link").symlink_to("in")
-    for out in ("in", "link"):
-        assert "is an input" in attempt(*command, "--out", out, "--overwrite").error
+    for out in ("in", "link", "in/out"):
+        assert "lies in in" in attempt(*command, "--out", out, "--overwrite").error
+    alone = "predict", by_channel(), "in/a.png", "--out=link", "--overwrite"
+    assert "is an input" in attempt(*alone).error
     assert contents("in") == before
-    cuebridge(*command, "--out=in/out")
-    assert "would be replaced" in attempt(*command, "--out=in/out").error
-    assert "for 1 image." in cuebridge(*command, "--out=in/out", "--overwrite")
+    cuebridge(*command, "--out=out")
+    assert "would be replaced" in attempt(*command, "--out=out").error
+    assert "for 1 image." in cuebridge(*command, "--out=out", "--overwrite")
 
 
 def test_a_video_gives_a_mask_for_each_frame_and_one_that_breaks_off_is_reported():
@@ -105,6 +107,9 @@ def test_a_video_gives_a_mask_for_each_frame_and_one_that_breaks_off_is_reported
     Path("cut.avi").write_bytes(content[: len(content) * 2 // 3])
     count, (fault,) = predictor.write("cut.avi", "rest")
     assert f"breaks off after {count} of its 20 frames" in fault
+    write_video("drive.avi", 5)
+    predictor.write("drive.avi", "out", overwrite=True)
+    assert len(list(Path("out/drive").iterdir())) == 5
 
 
 def test_only_a_few_images_are_held_at_a_time(monkeypatch):

@@ -53,7 +53,7 @@ def judged(hits_by_stage, yardsticks=()):
 def test_a_small_but_steady_lead_is_clear_and_the_same_lead_by_chance_is_not():
     rng = np.random.default_rng(0)
     weak = rng.random(200) < 0.5
-    strong = weak | (rng.random(200) < 0.12)
+    strong = weak | (np.arange(200) % 10 == 0)
     assert judged({"strong": strong, "weak": weak}).headline == "Use strong."
     assert Path("best.ckpt").readlink() == Path("strong/model.ckpt")
     unpaired = judged({"strong": rng.permutation(strong), "weak": weak})
@@ -69,10 +69,17 @@ def test_the_leader_must_beat_every_rival_but_no_yardstick():
     assert "too few images" in judged({"a": [1] * 4, "b": [0] * 4}).reason
 
 
-def test_equal_models_are_seldom_told_apart():
+@pytest.mark.parametrize("images", [5, 8, 12, 60])
+def test_equal_models_are_seldom_told_apart(images):
     rng = np.random.default_rng(1)
-    verdicts = [judged({name: rng.random(60) < 0.6 for name in "ab"}) for _ in range(60)]
-    assert sum(verdict.is_clear for verdict in verdicts) <= 8
+    verdicts = [judged({name: rng.random(images) < 0.6 for name in "ab"}) for _ in range(60)]
+    assert sum(verdict.is_clear for verdict in verdicts) <= 6
+
+
+def test_a_file_that_the_user_named_best_is_kept():
+    Path("best.ckpt").write_text("mine")
+    judged({"a": [1] * 9, "b": [0] * 9})
+    assert Path("best.ckpt").read_text() == "mine"
 
 
 def test_a_resample_is_scored_as_a_split_of_those_images_would_be():
