@@ -147,7 +147,7 @@ class ClassTable:
         return [self.by_colour[colour][0] for colour in colours]
 
     def _add(self, name: str | None, ids: list[int], colours: list[Colour]) -> None:
-        name = composed(name.strip()) if name else None
+        name = composed(" ".join(name.split())) if name else None
         name = None if name and name.lower() in _VOID_NAMES else name
         self.names += [] if name in self.names else [name]
         for value in ids:
