@@ -9,10 +9,10 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c baselines active sweep sweep-wandb cues fusion outlier test gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c stage-d baselines active sweep sweep-wandb cues fusion outlier test gpu bench lint format
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-26s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-32s %s\n", $$1, $$2 }' Makefile
 
 install: $(INSTALLED) ## Install into .venv; every other target does this when it has to
 
@@ -25,7 +25,7 @@ $(INSTALLED): pyproject.toml
 demo smoke: $(INSTALLED) ## Run every stage of that recipe on the built-in world
 	$(BIN)/cuebridge run $@ $(ARGS)
 
-stage-a stage-b stage-c: $(INSTALLED) ## Run one stage of RECIPE, and what it needs
+stage-a stage-b stage-c stage-d: $(INSTALLED) ## Run one stage of RECIPE, and what it needs
 	$(BIN)/cuebridge run $(RECIPE) $(subst -,_,$@) $(ARGS)
 
 baselines: $(INSTALLED) ## Run RECIPE's from-scratch, fine-tuned and oracle baselines

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.files import atomic_path
+from ..core.labels import IGNORE
 from ..core.progress import in_threads
 from ..core.resizing import resize_mask
 from .dataset import Dataset
@@ -57,3 +58,15 @@ class DecodedSamples:
             channels.append(resize_mask(label, image.shape[1:]))
         with atomic_path(self._path(index)) as scratch:
             np.save(scratch, torch.stack(channels, dim=-1).numpy())
+
+
+class BlankSamples(DecodedSamples):
+    """Samples for a teacher to label. A blank label is 0, or void where nothing counts."""
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
+        image, _ = super().__getitem__(index)
+        if self.dataset.labels.task == "classification":
+            return image, torch.tensor(0)
+        if (ignored := self.dataset.geometry.ignored_in_crop()) is None:
+            return image, image.new_zeros(image.shape[1:])
+        return image, IGNORE * resize_mask(ignored.byte(), image.shape[1:])

@@ -19,7 +19,7 @@ from ..core.signals import outlast_stop_signals
 from .augmentation import Augmentation
 from .batching import PoolBatches, RemainingBatches, Samples, ScoringBatches, TrainingBatches
 from .dataset import Dataset
-from .decoded import DecodedSamples
+from .decoded import BlankSamples, DecodedSamples
 from .formats import Folder, Format, Sample
 
 _THINNED_SIDE = 256
@@ -33,11 +33,13 @@ class Stream:
         dataset: The dataset's name.
         labels: Take only labelled images, with their labels. Otherwise no label is ever opened.
         only: Take only the images of these names.
+        for_teacher: Leave the colours as they are, and give masks that say only which pixels count.
     """
 
     dataset: str
     labels: bool = True
     only: list[str] | None = None
+    for_teacher: bool = False
 
 
 class StreamsDataModule(LightningDataModule):
@@ -139,10 +141,11 @@ class StreamsDataModule(LightningDataModule):
 
     def check_files(self, splits: list[str]) -> None:
         """Decode the training images and these splits, so that a faulty file shows now."""
-        for samples in self._decoded.values():
+        for name, samples in self._decoded.items():
             samples.fill_cache()
             self._check_crop(samples)
-            self._check_masks(samples)
+            if self.streams[name].labels:
+                self._check_masks(samples)
         self.check_scored(splits)
 
     def check_scored(self, splits: list[str]) -> None:
@@ -182,7 +185,9 @@ class StreamsDataModule(LightningDataModule):
     def _crop(
         self, samples: Samples, index: int, rng: np.random.Generator
     ) -> tuple[Tensor, Tensor]:
-        return self.augmentation(*samples[index], self.crop_size(), rng)
+        is_blank = isinstance(samples, BlankSamples)
+        augmentation = replace(self.augmentation, colour=0) if is_blank else self.augmentation
+        return augmentation(*samples[index], self.crop_size(), rng)
 
     @cached_property
     def _largest_crop(self) -> tuple[int, int]:
@@ -234,7 +239,9 @@ class StreamsDataModule(LightningDataModule):
     @cached_property
     def _decoded(self) -> dict[str, DecodedSamples]:
         return {
-            name: DecodedSamples(self.dataset(stream.dataset), self._select(stream))
+            name: (BlankSamples if stream.for_teacher else DecodedSamples)(
+                self.dataset(stream.dataset), self._select(stream)
+            )
             for name, stream in self.streams.items()
         }
 
@@ -243,6 +250,10 @@ class StreamsDataModule(LightningDataModule):
         samples = dataset.labelled("train") if stream.labels else dataset.samples("train")
         kind = "labelled training image" if stream.labels else "training image"
         if stream.only is not None:
+            require(
+                bool(stream.only) or not samples,
+                "labelled is 0, but this stage needs labels. Raise it, or run stage_d alone.",
+            )
             wanted = set(stream.only)
             missing = sorted(wanted - {sample.name for sample in samples})
             require(not missing, f"{dataset.folder} has no {kind} named {abridge(missing)}.")

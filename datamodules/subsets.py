@@ -17,7 +17,7 @@ def choose_labelled(dataset: Dataset, count: int | None, seed: int) -> list[str]
     samples = dataset.labelled("train")
     if count is None:
         return [sample.name for sample in samples]
-    require(count >= 1, f"labelled must be at least 1, but is {count}.")
+    require(count >= 0, f"labelled must be 0 or more, but is {count}.")
     require(
         count <= len(samples),
         f"labelled is {count}, but only {len(samples)} training images in {dataset.folder} have a "

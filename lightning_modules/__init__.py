@@ -9,6 +9,7 @@ from .ladder import LadderModule
 from .outlier import OutlierModule
 from .query import QueryModule
 from .scoring import ScoringModule
+from .self_training import SelfTrainingModule
 from .strategies import Diverse, Entropy, LeastConfidence, Margin, Pool, Random, Strategy
 from .supervised import SupervisedModule
 from .task_aware import TaskAwareModule
@@ -30,6 +31,7 @@ __all__ = [
     "QueryModule",
     "Random",
     "ScoringModule",
+    "SelfTrainingModule",
     "Strategy",
     "SupervisedModule",
     "TaskAwareModule",

@@ -52,6 +52,11 @@ class SupervisedModule(TrainingModule):
         self.warmup, self.decay_power = warmup, decay_power
         self._head = set(network.head_parameters())
 
+    @property
+    def learner(self) -> Network:
+        """The network that gradients train."""
+        return self.pipeline.network
+
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
         images, labels = batch["labelled"]
         with global_batch_norm():
@@ -62,7 +67,7 @@ class SupervisedModule(TrainingModule):
 
     def trained_outputs(self, images: Tensor) -> list[Tensor]:
         """All the logits that the loss is taken on."""
-        return [self.pipeline.network(images)]
+        return [self.learner(images)]
 
     def decay(self, progress: float) -> float:
         if progress < self.warmup:
@@ -88,7 +93,7 @@ class SupervisedModule(TrainingModule):
 
     def freeze_unused_parameters(self, size: tuple[int, int]) -> None:
         """Some encoders carry layers that they never call, and DDP would wait for those."""
-        network = self.pipeline.network.eval()
+        network = self.learner.eval()
         parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         # Not `self.device`, which names the GPU before the weights are on it.
         outputs = self.trained_outputs(network.mean.new_zeros(1, 3, *size))

@@ -15,6 +15,7 @@ from .cyclegan import CycleGANStage
 from .expert import ExpertStage
 from .outliers import LadderStage, OutlierStage
 from .runner.contract import File, Job, Product, Stage, WaitingForLabels, Work
+from .self_training import SelfTrainingStage
 from .task_aware import TaskAwareStage
 from .training import TrainingStage
 
@@ -34,6 +35,7 @@ __all__ = [
     "LadderStage",
     "OutlierStage",
     "Product",
+    "SelfTrainingStage",
     "Stage",
     "TaskAwareStage",
     "TextureStage",

@@ -52,6 +52,11 @@ stage_c:
     augmentation: &for_few_labels {zoom: 2, colour: 0.5}
   trainer: {max_steps: 4500}
 
+stage_d:
+  class_path: SelfTrainingStage
+  data: {batch_size: 4, augmentation: *for_few_labels}
+  trainer: {max_steps: 5000, precision: auto}
+
 baseline_scratch:
   class_path: BaselineStage
   kind: scratch

@@ -36,6 +36,12 @@ stage_c:
   data: {batch_size: 2}
   trainer: {max_steps: 700}
 
+stage_d:
+  class_path: SelfTrainingStage
+  model: {learning_rate: 3e-3}
+  data: {batch_size: 2}
+  trainer: {max_steps: 1000}
+
 baseline_scratch: &baseline
   class_path: BaselineStage
   kind: scratch

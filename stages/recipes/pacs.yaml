@@ -34,6 +34,11 @@ stage_c:
     augmentation: &for_few_labels {zoom: 1.8}
   trainer: {max_steps: 2000}
 
+stage_d:
+  class_path: SelfTrainingStage
+  data: {batch_size: 16, augmentation: *for_few_labels}
+  trainer: {max_steps: 1500}
+
 baseline_scratch: &baseline
   class_path: BaselineStage
   kind: scratch

@@ -42,7 +42,7 @@ def fit(stage, folder, cache, *callbacks, workers=0, judge=None, **settings):
 
 @pytest.mark.parametrize(
     ("stage", "workers", "stop_at"),
-    [("a", 0, 3), ("b", 2, 3), ("c", 0, 4), ("a", 2, 6), ("outlier", 2, 3)],
+    [("a", 0, 3), ("b", 2, 3), ("c", 0, 4), ("a", 2, 6), ("d", 0, 3), ("outlier", 2, 3)],
 )
 def test_a_resumed_run_equals_an_uninterrupted_one(stage, workers, stop_at, cache):
     whole, first, rest = Watcher(), Watcher(stop_at), Watcher()

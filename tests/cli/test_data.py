@@ -88,7 +88,7 @@ def test_init_matches_classes_keeps_them_as_text_and_replaces_no_file():
 def test_init_for_a_target_without_masks_leaves_the_labelled_stages_ready_to_uncomment():
     write_folder("sim", "ab")
     write_folder("camera", "abcdef", masked=(), classes=None)
-    assert list(initialised()[0].stages) == ["stage_a", "stage_b"]
+    assert list(initialised()[0].stages) == ["stage_a", "stage_b", "stage_d"]
     assert "The target has 6 training images, 0 of them labelled" in " ".join(
         Path("recipe.yaml").read_text().replace("#", "").split()
     )

@@ -20,7 +20,7 @@ def alpha_in_the_loss(folder):
     return {i: round((mixed[i] - adversarial[i]) / (task[i] - adversarial[i]), 3) for i in mixed}
 
 
-@pytest.mark.parametrize("stage", ["stage_a", "stage_c", "baseline_scratch"])
+@pytest.mark.parametrize("stage", ["stage_a", "stage_c", "stage_d", "baseline_scratch"])
 def test_fit_on_a_saved_config_gives_the_stages_weights(stage, smoke_run):
     folder = written("fit", "--config", smoke_run / stage / "config.yaml")
     assert same(weights(folder), weights(smoke_run / stage))

@@ -39,7 +39,7 @@ def test_every_stage_runs(precision):
     on_gpu = ["--trainer.accelerator=gpu", f"--trainer.precision={precision}"]
     cuebridge("run", "smoke", *on_gpu, "--data.workers=0", "--stage_a.data.workers=null")
     scored = [name for name, entry in stages().items() if "checkpoint" in entry]
-    assert {"stage_c", "hed", "cues/RGB/seed0", "fusion", "outlier"} <= set(scored)
+    assert {"stage_c", "stage_d", "hed", "cues/RGB/seed0", "fusion", "outlier"} <= set(scored)
     for name in set(scored) - {"active"}:  # which hands on an episode's model
         assert stages()[name]["metrics"]
         assert all(0 < loss < 100 for loss in logged(LATEST / name, "train/loss").values())

@@ -9,7 +9,7 @@ import torch
 from support.two_ranks import halves_against_the_whole
 
 
-@pytest.mark.parametrize("stage", ["a", "c", "c/batch"])
+@pytest.mark.parametrize("stage", ["a", "c", "c/batch", "d"])
 def test_gradients_and_statistics_match_when_one_rank_has_no_labelled_pixel(stage):
     context = multiprocessing.get_context("spawn")
     ranks = [context.Process(target=halves_against_the_whole, args=(stage, r)) for r in range(2)]

@@ -18,13 +18,14 @@ from cuebridge.datamodules.world import CLASSES
 from cuebridge.lightning_modules import (
     CycleGANModule,
     OutlierModule,
+    SelfTrainingModule,
     SupervisedModule,
     TaskAwareModule,
 )
 from cuebridge.networks import CycleGAN, Discriminator, Generator, OpenSetSegmenter, Segmenter
 
 LABELS = LabelSpace(list(CLASSES))
-STAGES = ["a", "b", "c"]
+STAGES = ["a", "b", "c", "d"]
 
 
 def segmenter(architecture="unet", encoder="tu-test_resnet"):
@@ -37,6 +38,8 @@ def module(stage, network=None, norm="instance", **settings):
     common = {"labels": LABELS, "geometry": Geometry(), **settings}
     if stage == "a":
         return SupervisedModule(network, **common)
+    if stage == "d":
+        return SelfTrainingModule(network=network, **common)
     if stage == "outlier":
         return OutlierModule(network=OpenSetSegmenter(network, joint=True), **common)
     cyclegan = CycleGAN(Generator(4, 1, norm=norm), Discriminator(4, 2))
@@ -52,7 +55,8 @@ def data(cache, train=5, val=3, **settings):
     }
     streams = {
         "labelled": Stream("target"),
-        "source": Stream("source", labels=False),
+        "source": Stream("source"),
+        "unlabelled": Stream("target", labels=False, for_teacher=True),
         "target": Stream("target"),
     }
     defaults = {
@@ -76,7 +80,7 @@ def batch(size=2):
             torch.rand(size, 3, 32, 32, generator=generator),
             torch.randint(len(LABELS), (size, 32, 32), generator=generator),
         )
-        for name in ("labelled", "source", "target")
+        for name in ("labelled", "source", "target", "unlabelled")
     }
 
 
