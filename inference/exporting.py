@@ -46,6 +46,9 @@ def export_onnx(pipeline: Pipeline, out: Path) -> float:
     )
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # tracebacks, with the paths of this installation
+        # The tracer may give unequal sizes one name, and ONNX Runtime then shares their buffers.
+        for value in node.outputs:
+            value.shape = value.shape if value.is_graph_output() else None
     with atomic_path(out) as scratch:
         program.save(scratch, external_data=False)
         return _agreement(model, scratch)
@@ -82,10 +85,13 @@ def _agreement(model: _Deployed, path: Path) -> float:
             theirs = session.run(None, {"images": images.numpy()})
         except Exception as error:  # its errors have no common base
             raise UserError(f"ONNX Runtime cannot run the exported network: {error}") from error
-        shares.append(float(np.mean(theirs[0] == classes.numpy())))
+        agrees = theirs[0] == classes.numpy()
+        shares.append(float(np.mean(agrees)))
+        # A barely trained network has ties, which rounding alone decides.
+        may_tie = np.isclose(theirs[1], confidence, atol=_ROUNDING, rtol=0)
+        may_tie &= theirs[1] <= 0.5 + _ROUNDING
         require(
-            # A barely trained network has ties, which rounding alone decides.
-            shares[-1] >= _AGREEMENT or np.allclose(theirs[1], confidence, atol=_ROUNDING, rtol=0),
+            bool(np.mean(agrees | may_tie) >= _AGREEMENT),
             f"On a {images.shape[2]}x{images.shape[1]} image, the exported network agrees with "
             f"PyTorch on only {shares[-1]:.1%}. Does its code branch on the image's size?",
         )

@@ -138,7 +138,8 @@ class ClassTable:
         return [self.by_id[value] for value in ids]
 
     def _by_colours(self, colours: list[Colour], path: Path) -> list[str | None]:
-        if strangers := [c for c in colours if len(self.by_colour.get(c, ())) != 1]:
+        strangers = [colour for colour in colours if len(self.by_colour.get(colour, ())) != 1]
+        if strangers := sorted(strangers, key=lambda colour: colour not in self.by_colour):
             meanings = " and ".join(map(str, self.by_colour.get(strangers[0], ["no class"])))
             raise UserError(
                 f"{path} holds the colour {abridge(strangers, 1)}, which {self.origin} gives to "

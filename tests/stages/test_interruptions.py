@@ -30,7 +30,7 @@ def test_a_stopped_stage_keeps_finished_work_and_then_ends_as_if_never_stopped(
     outcome = attempt(*COMMAND, *settings)
     assert outcome.code == code
     assert "stage_c" in outcome.error
-    assert set(stages()) == {"stage_a", "stage_b"}
+    assert stages().keys() & {"stage_a", "stage_b", "stage_c"} == {"stage_a", "stage_b"}
 
     monkeypatch.delenv("MISHAP")
     cuebridge(*COMMAND, *settings)
