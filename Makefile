@@ -2,7 +2,7 @@
 RECIPE ?= demo
 ARGS ?=
 SWEEP ?= alpha
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 
 BIN := $(VENV)/bin
@@ -17,7 +17,7 @@ help: ## List the targets
 install: $(INSTALLED) ## Install into .venv; every other target does this when it has to
 
 $(INSTALLED): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c '' || { echo "$(PYTHON) is needed. Install it, or name it: make PYTHON=PATH"; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --editable '.[dev]'
 	@touch $@

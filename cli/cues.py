@@ -119,7 +119,7 @@ def _trace(options: Namespace) -> None:
     _redraw(options, EdgeTracer(detector, geometry_of(options), choose_device(options.accelerator)))
 
 
-def _redraw(options: Namespace, redrawer: "Redrawer") -> None:
+def _redraw(options: Namespace, redrawer: Redrawer) -> None:
     from ..datamodules.cues.folders import redraw_folder
 
     _announce(redraw_folder(options.input, options.output, redrawer, options.masks), options.output)

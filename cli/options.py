@@ -63,7 +63,7 @@ def add_dataset(parser: ArgumentParser) -> None:
         add_option(parser)
 
 
-def geometry_of(options: Namespace) -> "Geometry":
+def geometry_of(options: Namespace) -> Geometry:
     from ..core.geometry import Geometry
 
     resize = options.resize or [None]

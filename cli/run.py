@@ -65,13 +65,13 @@ def split_arguments(arguments: list[str], parser: ArgumentParser) -> tuple[list[
     return known, overrides
 
 
-def make_console() -> "Console":
+def make_console() -> Console:
     from rich.console import Console
 
     return Console(highlight=False, markup=False)
 
 
-def checked(options: Namespace, overrides: list[str]) -> "Run":
+def checked(options: Namespace, overrides: list[str]) -> Run:
     from ..networks.base import allow_classes
     from ..stages.process import quieten_lightning
     from ..stages.runner.recipe import Recipe
@@ -120,7 +120,7 @@ def _run(options: Namespace, overrides: list[str]) -> None:
 
 
 @contextmanager
-def waiting_for_labels(console: "Console") -> Iterator[None]:
+def waiting_for_labels(console: Console) -> Iterator[None]:
     from ..stages.runner.contract import WaitingForLabels
 
     try:

@@ -50,7 +50,7 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _run_here(sweep: "Sweep", count: int | None, out: Path | None, wandb: bool, dry: bool) -> None:
+def _run_here(sweep: Sweep, count: int | None, out: Path | None, wandb: bool, dry: bool) -> None:
     from ..reports.sweep import Outcome, headline_scores, trial_table, write_sweep
     from ..stages.runner.objective import score_name
 
@@ -90,7 +90,7 @@ def _run_here(sweep: "Sweep", count: int | None, out: Path | None, wandb: bool, 
     console.out(f"The table, the figures and each trial's run are in {out}")
 
 
-def _run_with_agent(sweep: "Sweep", count: int | None, dry: bool) -> None:
+def _run_with_agent(sweep: Sweep, count: int | None, dry: bool) -> None:
     import wandb
 
     from ..core.text import to_yaml
@@ -115,7 +115,7 @@ def _run_with_agent(sweep: "Sweep", count: int | None, dry: bool) -> None:
     wandb.agent(sweep_id, project=project, count=count)
 
 
-def _checked(sweep: "Sweep", trial: "Trial", out: Path | None) -> "Run":
+def _checked(sweep: Sweep, trial: Trial, out: Path | None) -> Run:
     from ..stages.runner.objective import check_objective
 
     options, overrides = run_command.parse(sweep.arguments(trial))
@@ -129,5 +129,5 @@ def _checked(sweep: "Sweep", trial: "Trial", out: Path | None) -> "Run":
     return run
 
 
-def _flags(trial: "Trial") -> str:
+def _flags(trial: Trial) -> str:
     return " ".join(f"{name}={value}" for name, value in trial.items())

@@ -6,6 +6,7 @@ and a hash of both.
 """
 
 import hashlib
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from .errors import UserError, require
 from .files import atomic_path
 
 FORMAT = 1
+_BEFORE_TORCH_1_6 = pickle.dumps(torch.serialization.MAGIC_NUMBER, protocol=2)
 
 Spec = dict[str, Any]
 """How to rebuild an object, in LightningCLI's form: its `class_path` and `init_args`."""
@@ -54,7 +56,7 @@ class Checkpoint:
             torch.save(content, file)
 
     @classmethod
-    def read(cls, path: Path) -> "Checkpoint":
+    def read(cls, path: Path) -> Checkpoint:
         """Read and verify a checkpoint. No code in the file is run."""
         content = read_tensors(path)
         require(
@@ -88,6 +90,13 @@ def read_tensors(path: Path) -> Any:
     """`torch.load`, restricted to tensors and plain values."""
     require(not path.is_dir(), f"{path} is a folder. Name a checkpoint, such as its model.ckpt.")
     require(path.is_file(), f"There is no file at {path}. Check the path.")
+    with path.open("rb") as file:
+        require(
+            file.read(len(_BEFORE_TORCH_1_6)) != _BEFORE_TORCH_1_6,
+            f"{path} has the format of PyTorch before 1.6, which cannot be read without letting it "
+            "run code. If you trust it, convert it in Python: "
+            "torch.save(torch.load(OLD, 'cpu', weights_only=False), NEW)",
+        )
     try:
         return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # a damaged file can fail anywhere in the unpickler

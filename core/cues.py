@@ -28,7 +28,7 @@ class Cue:
             return set()
         return _IN_VIEW[self.view] | _IN_SOURCE.get(self.source, {"S"})
 
-    def is_nested_in(self, other: "Cue") -> bool:
+    def is_nested_in(self, other: Cue) -> bool:
         """Whether `other` has all of this cue and more. Two ways to keep shape are not nested."""
         comparable = self.source in ("nothing", "pixels", other.source)
         return self.ingredients < other.ingredients and (comparable or other.source == "original")

@@ -1,21 +1,16 @@
 """Progress, with the time that remains: a bar on a terminal, and a line now and then in a log."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from rich import progress
 from rich.console import Console
 
 _SECONDS_BETWEEN_LINES = 30
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Meter:
@@ -52,7 +47,7 @@ class Meter:
             self._bar.stop()
 
 
-def track(items: Sequence[Item], title: str, done: int = 0) -> Iterator[Item]:
+def track[Item](items: Sequence[Item], title: str, done: int = 0) -> Iterator[Item]:
     """Yield the items that remain after `done` others, and show how far they are."""
     with closing(Meter(title, done + len(items), done)) as meter:
         for count, item in enumerate(items, start=done + 1):
@@ -60,20 +55,15 @@ def track(items: Sequence[Item], title: str, done: int = 0) -> Iterator[Item]:
             meter.update(count)
 
 
-def ahead(
+def ahead[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], depth: int = 2
 ) -> Iterator[Result]:
     """`map`, with threads that work on the next few items while the last result is in use."""
     with ThreadPoolExecutor(depth) as pool:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > depth:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+        yield from pool.map(work, items, buffersize=depth)
 
 
-def in_threads(
+def in_threads[Item, Result](
     work: Callable[[Item], Result],
     items: Sequence[Item],
     title: str | None = None,

@@ -46,7 +46,7 @@ def pool_to_grid(maps: Tensor, grid: Sequence[int]) -> Tensor:
     """Adaptive average pooling, which ONNX lacks. There it is a product with two matrices."""
     if not torch.compiler.is_exporting():
         return F.adaptive_avg_pool2d(maps, (grid[0], grid[1]))
-    down, across = map(_cell_means, grid, maps.shape[-2:])
+    down, across = map(_cell_means, grid, maps.shape[-2:], strict=True)
     return down @ maps @ across.T
 
 

@@ -49,9 +49,7 @@ class Dataset:
         self._radii = self._match_radii()
 
     @classmethod
-    def in_own_classes(
-        cls, name: str, layout: Format, data_root: Path, cache_dir: Path
-    ) -> "Dataset":
+    def in_own_classes(cls, name: str, layout: Format, data_root: Path, cache_dir: Path) -> Dataset:
         """A dataset with no recipe. One that has no classes gets two that never occur."""
         names = layout.renamed_classes(layout.locate(data_root, cache_dir)) or ["", " "]
         return cls(name, layout, layout.label_space(names), data_root, cache_dir)

@@ -62,7 +62,7 @@ class SelfTrainingModule(SupervisedModule):
         return self.student
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> Tensor:
-        lessons = {name: batch[name] for name in ("source", "labelled") if name in batch}
+        lessons: TrainingBatch = {n: batch[n] for n in ("source", "labelled") if n in batch}
         donors = list(lessons.values())
         lessons["unlabelled"] = self.harden(self.pseudo_label(batch["unlabelled"]), donors)
         # In one pass, so that batch norm treats every stream as it will treat the target later.

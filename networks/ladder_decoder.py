@@ -39,7 +39,9 @@ class LadderDecoder(nn.Module):
         self.widths = [widths[0], *widths[len(widths) - len(skips) :]]
         """The channels of each map that `forward` gives."""
         self.pooling = _PyramidPooling(deepest, pooling_width, grids, widths[0])
-        self.blocks = nn.ModuleList(map(_Upsampling, skips, self.widths, self.widths[1:]))
+        self.blocks = nn.ModuleList(
+            map(_Upsampling, skips, self.widths[:-1], self.widths[1:], strict=True)
+        )
 
     def forward(self, encoded: Sequence[Tensor], image_size: Sequence[int]) -> list[Tensor]:
         """The pooled features, and then those of each block."""

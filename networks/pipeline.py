@@ -102,7 +102,7 @@ class Pipeline(Rebuildable):
                 return None
             return self.geometry.restore(torch.cat(parts, 1), height, width, fill)
 
-        return Answer(*map(whole, zip(*bands, strict=True), (IGNORE, 0, 0)))
+        return Answer(*map(whole, zip(*bands, strict=True), (IGNORE, 0, 0), strict=True))
 
     def predict(self, images: Tensor) -> Tensor:
         """Classes for images as they were recorded. What an outlier head flags is `OUTLIER`."""

@@ -35,7 +35,7 @@ class ClassTable:
     """Otherwise they are the classes' places in the list."""
 
     @classmethod
-    def read(cls, path: Path) -> "ClassTable":
+    def read(cls, path: Path) -> ClassTable:
         """From a `classes.yaml`, or from CVAT's `labelmap.txt`."""
         if path.suffix.lower() == ".txt":
             table = cls(str(path))
@@ -47,7 +47,7 @@ class ClassTable:
         return cls.of(content.get("classes"), str(path), content.get("ignore"))
 
     @classmethod
-    def of(cls, classes: Any, origin: str, ignore: Any = None) -> "ClassTable":
+    def of(cls, classes: Any, origin: str, ignore: Any = None) -> ClassTable:
         """From a list of names, or of mappings with a `name` and an `id`, a `color` or both."""
         require(
             isinstance(classes, list) and bool(classes),
@@ -100,7 +100,7 @@ class ClassTable:
         lengths = np.diff(starts, append=len(pixels))
         return torch.from_numpy(places[which].repeat(lengths).reshape(height, width))
 
-    def _with_usual_void(self) -> "ClassTable":
+    def _with_usual_void(self) -> ClassTable:
         # With two classes, 255 is as likely to be the second one as void.
         if self.by_id and len(self.names) != 3:
             self.by_id.setdefault(IGNORE, None)

@@ -104,7 +104,9 @@ class Negatives:
                     masks=[resized(mask, size) for _, mask in things],
                 )
         with np.load(reduced) as stored:
-            return stored["image"], list(map(Thing, stored["names"].tolist(), stored["masks"]))
+            return stored["image"], list(
+                map(Thing, stored["names"].tolist(), stored["masks"], strict=True)
+            )
 
     @cached_property
     def _listed(self) -> list[Photo]:

@@ -26,7 +26,7 @@ class Frame(NamedTuple):
     ground: Mask | None = None
     """Where things can stand, if that is known."""
 
-    def copy(self) -> "Frame":
+    def copy(self) -> Frame:
         return self._replace(image=self.image.copy(), labels=self.labels.copy())
 
 

@@ -59,7 +59,7 @@ class ScoreHistograms(Metric):
         # After synchronising, the states have a further first axis, of ranks.
         counts = self.counts.view(-1, self.scores, 2 * _BINS + 1).unbind(1)
         spans = self.spans.view(-1, self.scores, 2).transpose(0, 1).tolist()
-        return torch.stack(list(map(_merged, counts, spans)))
+        return torch.stack(list(map(_merged, counts, spans, strict=True)))
 
 
 class Ranking:

@@ -81,7 +81,7 @@ def _draw_biases(table: Table, path: Path) -> None:
     with figure(path, title, 8, 1.3 + 0.3 * len(table)) as canvas:
         axes = canvas.add_subplot(xlim=(0, 100), ylim=(len(table) - 0.5, -0.5))
         axes.barh(classes, by_shape, color=GREEN, label="its shape's class")
-        context = list(map(min, percent(table, "by_context"), by_shape))
+        context = list(map(min, percent(table, "by_context"), by_shape, strict=True))
         axes.barh(classes, context, color="#8fd4c1", label="also without its outline")
         axes.barh(classes, 100, color=GREY, alpha=0.3, zorder=0, label="neither")
         starts = [100 - share for share in by_texture]

@@ -26,7 +26,7 @@ class ExpertRun:
     in_domain_miou: float = math.nan
 
     @classmethod
-    def read(cls, cue: Cue, seed: int, scores: Path, split: str) -> "ExpertRun":
+    def read(cls, cue: Cue, seed: int, scores: Path, split: str) -> ExpertRun:
         record, on_target = json.loads(scores.read_text(encoding="utf-8")), f"target/{split}"
         metrics = record["metrics"]
         return cls(

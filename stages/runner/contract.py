@@ -125,16 +125,16 @@ class Work(Protocol):
     """What the runner does for a stage."""
 
     @property
-    def recipe(self) -> "Recipe": ...
+    def recipe(self) -> Recipe: ...
 
     @property
-    def store(self) -> "Store": ...
+    def store(self) -> Store: ...
 
     @property
     def in_earnest(self) -> bool:
         """False while the runner only looks ahead, when nothing of the user's may change."""
 
-    def under(self, recipe: "Recipe") -> AbstractContextManager[None]:
+    def under(self, recipe: Recipe) -> AbstractContextManager[None]:
         """Within this block, work to a variant of the recipe. `need` keeps to the original."""
 
     def need(self, stage: str) -> Product:
@@ -143,7 +143,7 @@ class Work(Protocol):
     def do(self, job: Job) -> Output:
         """The job's output, from the store if it is there."""
 
-    def member(self, name: str, stage: "Stage", of: str | None = None) -> Product:
+    def member(self, name: str, stage: Stage, of: str | None = None) -> Product:
         """Run a further stage, listed as `<of>/<name>`. By default it is a member of this one."""
 
     def note(self, name: str, text: str) -> None:

@@ -36,7 +36,7 @@ def survey(recipe: Recipe, store: Store, names: Iterable[str]) -> list[Visit]:
     for name in names:
         try:
             walk.need(name)
-        except (Unfinished, WaitingForLabels):
+        except Unfinished, WaitingForLabels:
             pass
         except UserError as error:
             if isinstance(error.__cause__, SettingError):

@@ -84,7 +84,7 @@ class Recipe:
     @classmethod
     def load(
         cls, recipe: str, configs: Iterable[Path], overrides: Settings, data_root: Path, cache: Path
-    ) -> "Recipe":
+    ) -> Recipe:
         """Read a shipped recipe or a file, and lay config files and then overrides over it."""
         shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
         path = shipped.get(recipe, Path(recipe))
@@ -94,7 +94,7 @@ class Recipe:
         layers = [*(_read_layer(file) for file in (path, *configs)), overrides]
         return cls(path.stem, layers, data_root.absolute(), cache.absolute())
 
-    def with_labels(self, labelled: list[str], seed: int, target: Settings | None) -> "Recipe":
+    def with_labels(self, labelled: list[str], seed: int, target: Settings | None) -> Recipe:
         """A variant with another labelled subset and seed, and perhaps another entry `target`."""
         variant = copy.copy(self)
         variant.general = replace(self.general, labelled=labelled, seed=seed)

@@ -32,7 +32,7 @@ class Sweep:
     """The file's content, which W&B takes as it is."""
 
     @classmethod
-    def load(cls, name: str) -> "Sweep":
+    def load(cls, name: str) -> Sweep:
         shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
         path = shipped.get(name, Path(name))
         require(path.is_file(), f"There is no sweep or file {name!r}. {suggest(name, shipped)}")

@@ -99,7 +99,7 @@ class WandbTracker(Tracker):
             run.finish(exit_code=int(failed))
         wandb.teardown()
 
-    def _stage(self, name: str) -> "_StageRun":
+    def _stage(self, name: str) -> _StageRun:
         if name not in self._stages:
             self._stages[name] = _StageRun(self._open(name, name.partition("/")[0], {}))
         return self._stages[name]

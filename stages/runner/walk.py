@@ -29,7 +29,7 @@ class Visit:
     stage: Stage
     inputs: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    members: list["Visit"] = field(default_factory=list)
+    members: list[Visit] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)
     product: Product | None = None
     waiting: str | None = None

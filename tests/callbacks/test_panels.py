@@ -3,7 +3,7 @@ import torch
 from PIL import Image
 
 from cuebridge.callbacks import Progress
-from cuebridge.callbacks.panel_drawing import draw_panel
+from cuebridge.core.drawing import draw_panel
 from cuebridge.core.labels import IGNORE, LabelSpace
 from support import tiny
 

@@ -159,7 +159,7 @@ def test_an_image_is_turned_upright_to_meet_its_mask(orientation):
     stored.getexif()[0x0112] = {6: 8, 8: 6}.get(orientation, orientation)  # the inverse turn
     exif[0x0112] = orientation
     save_image(Path("own/images/a.png"), ImageOps.exif_transpose(stored), exif=exif)
-    assert all(map(torch.equal, read(), clean))
+    assert all(map(torch.equal, read(), clean, strict=True))
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")

@@ -31,12 +31,21 @@ def edges_as_published(weights, rgb):
 
 @pytest.mark.parametrize("prefix", ["module", "net"])
 def test_the_public_weights_give_the_published_networks_edges(prefix):
-    torch.save(public_hed_weights(prefix), "hed.pytorch", _use_new_zipfile_serialization=False)
+    torch.save(public_hed_weights(prefix), "hed.pytorch")
     image = torch.rand(1, 3, 32, 48)
     expected = edges_as_published(public_hed_weights(), image)
     assert expected.std() > 0.01
     edges = load_edge_detector(Path("hed.pytorch"))(image).softmax(1)[:, 1]
     torch.testing.assert_close(edges, expected, atol=1e-4, rtol=0)
+
+
+def test_weights_in_torchs_old_format_are_refused_with_a_conversion_that_works():
+    torch.save(public_hed_weights(), "old.pt", _use_new_zipfile_serialization=False)
+    with pytest.raises(UserError, match=r"before 1\.6") as refusal:
+        load_edge_detector(Path("old.pt"))
+    conversion = str(refusal.value).rpartition(": ")[2]
+    exec(conversion, {"torch": torch, "OLD": "old.pt", "NEW": "new.pt"})
+    assert load_edge_detector(Path("new.pt")).classes == 2
 
 
 def test_other_weights_never_stand_in(smoke_run):

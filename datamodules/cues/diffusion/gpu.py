@@ -72,7 +72,8 @@ def _structure(image, out, height, width, rows, bell, twist):
             xx += (x1 + x2) * (x1 + x2) + mixed
             xy += (x1 + x2) * (y1 + y2)
             yy += (y1 + y2) * (y1 + y2) + mixed
-        block, inside = out + i * (width + 1) + j, (top <= i) & (i <= height) & (j <= width)
+        block = out + i * (width + 1) + j
+        inside = j <= tl.where((top <= i) & (i <= height), width, -1)
         tl.store(block, xx * 0.25, inside)
         tl.store(block + blocks, xy * 0.25, inside)
         tl.store(block + 2 * blocks, yy * 0.25, inside)
@@ -101,7 +102,7 @@ def _descend(image, structure, out, height, width, rows, bell, twist, contrast, 
             twisted = twist * (right_mixed - left_mixed)
             gradient = pending[channel] + (left_rising - right_falling) + twisted
             owed += ((left_falling - right_rising) - twisted,)
-            inside = (top < i) & (i <= height) & (x < width)
+            inside = x < tl.where((top < i) & (i <= height), width, 0)
             tl.store(out + plane + (i - 1) * width + x, upper[1] - time_step * gradient, inside)
         pending = owed
 
