@@ -45,7 +45,10 @@ def test_weights_in_torchs_old_format_are_refused_with_a_conversion_that_works()
         load_edge_detector(Path("old.pt"))
     conversion = str(refusal.value).rpartition(": ")[2]
     exec(conversion, {"torch": torch, "OLD": "old.pt", "NEW": "new.pt"})
-    assert load_edge_detector(Path("new.pt")).classes == 2
+    image = torch.rand(1, 3, 32, 48)
+    edges = load_edge_detector(Path("new.pt"))(image).softmax(1)[:, 1]
+    expected = edges_as_published(public_hed_weights(), image)
+    torch.testing.assert_close(edges, expected, atol=1e-4, rtol=0)
 
 
 def test_other_weights_never_stand_in(smoke_run):
