@@ -29,14 +29,18 @@ def edges_as_published(weights, rgb):
     return torch.cat([sides, convolve("moduleCombine.0", sides)], 1).sigmoid().mean(1)
 
 
-@pytest.mark.parametrize("prefix", ["module", "net"])
-def test_the_public_weights_give_the_published_networks_edges(prefix):
-    torch.save(public_hed_weights(prefix), "hed.pytorch")
+def assert_gives_the_published_edges(path):
     image = torch.rand(1, 3, 32, 48)
     expected = edges_as_published(public_hed_weights(), image)
     assert expected.std() > 0.01
-    edges = load_edge_detector(Path("hed.pytorch"))(image).softmax(1)[:, 1]
+    edges = load_edge_detector(Path(path))(image).softmax(1)[:, 1]
     torch.testing.assert_close(edges, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("prefix", ["module", "net"])
+def test_the_public_weights_give_the_published_networks_edges(prefix):
+    torch.save(public_hed_weights(prefix), "hed.pytorch")
+    assert_gives_the_published_edges("hed.pytorch")
 
 
 def test_weights_in_torchs_old_format_are_refused_with_a_conversion_that_works():
@@ -45,10 +49,7 @@ def test_weights_in_torchs_old_format_are_refused_with_a_conversion_that_works()
         load_edge_detector(Path("old.pt"))
     conversion = str(refusal.value).rpartition(": ")[2]
     exec(conversion, {"torch": torch, "OLD": "old.pt", "NEW": "new.pt"})
-    image = torch.rand(1, 3, 32, 48)
-    edges = load_edge_detector(Path("new.pt"))(image).softmax(1)[:, 1]
-    expected = edges_as_published(public_hed_weights(), image)
-    torch.testing.assert_close(edges, expected, atol=1e-4, rtol=0)
+    assert_gives_the_published_edges("new.pt")
 
 
 def test_other_weights_never_stand_in(smoke_run):
