@@ -2,6 +2,7 @@
 
 from .csv_log import CSVLog
 from .final_checkpoint import FinalCheckpoint, Keep
+from .health import StopOnDivergence, WatchTranslations
 from .panels import SamplePanels
 from .progress import Progress
 from .rating_file import RatingFile
@@ -17,4 +18,6 @@ __all__ = [
     "ResumeCheckpoint",
     "SamplePanels",
     "ScoreFile",
+    "StopOnDivergence",
+    "WatchTranslations",
 ]

@@ -7,7 +7,6 @@ from lightning import Callback, LightningModule, Trainer
 
 from ..core.errors import require
 from ..lightning_modules import ScoringModule
-from .health import require_finite_weights
 
 Keep = Literal["last", "best"]
 
@@ -37,7 +36,6 @@ class FinalCheckpoint(Callback):
                 "keep: best, but the run ended before any validation. Lower val_check_interval.",
             )
             pl_module.load_state_dict(self._best_weights)
-        require_finite_weights(pl_module)
         if trainer.is_global_zero:
             cast(ScoringModule, pl_module).checkpoint().write(self.path)
 

@@ -9,9 +9,8 @@ from typing import Any
 import torch
 from lightning import Callback, LightningModule, Trainer
 
-from ..core.files import atomic_path
+from ..core.files import atomic_path, flush_to_disk
 from ..core.signals import STOP_SIGNALS
-from .health import require_finite_weights
 
 
 class ResumeCheckpoint(Callback):
@@ -77,10 +76,10 @@ class ResumeCheckpoint(Callback):
         self._agreed_signal = stop
 
     def _save(self, trainer: Trainer) -> None:
-        require_finite_weights(trainer.lightning_module)
         if trainer.is_global_zero:
             with atomic_path(self.path) as scratch:
                 trainer.save_checkpoint(scratch, weights_only=False)
+                flush_to_disk(scratch)
         else:
             trainer.save_checkpoint(self.path, weights_only=False)  # takes part, writes nothing
         self._saved_at, self._just_saved = time.monotonic(), True

@@ -7,6 +7,7 @@ and a hash of both.
 
 import hashlib
 import pickle
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,15 @@ class Checkpoint:
                 tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data
             )
         return digest.hexdigest()
+
+
+def is_intact(path: Path) -> bool:
+    """Whether each part of a file that `torch.save` wrote has its checksum, which torch ignores."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except zipfile.BadZipFile:
+        return False
 
 
 def read_tensors(path: Path) -> Any:

@@ -18,8 +18,10 @@ from ..callbacks import (
     ResumeCheckpoint,
     SamplePanels,
     ScoreFile,
+    StopOnDivergence,
+    WatchTranslations,
 )
-from ..core.checkpoint import Checkpoint, read_tensors
+from ..core.checkpoint import Checkpoint, is_intact, read_tensors
 from ..core.errors import require, unwrapping_user_errors
 from ..core.files import fresh_name, write_text
 from ..datamodules import StreamsDataModule
@@ -54,7 +56,7 @@ class StageCLI(LightningCLI):
     datamodule: StreamsDataModule
 
     def __init__(self, args: list[str], folder: Path | None = None, title: str = "") -> None:
-        self._given_folder, self._title = folder, title or args[0]
+        self._command, self._given_folder, self._title = args[0], folder, title or args[0]
         quieten_lightning()
         keep_freed_memory()
         super().__init__(
@@ -71,9 +73,9 @@ class StageCLI(LightningCLI):
             parser_kwargs={"prog": "cuebridge", "exit_on_error": False},
         )
 
-    @staticmethod
-    def subcommands() -> dict[str, set[str]]:
-        return {name: own | {"weights_only"} for name, own in LightningCLI.subcommands().items()}
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Only the one that was asked for, since each takes a while to set up."""
+        return {self._command: LightningCLI.subcommands()[self._command] | {"weights_only"}}
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add_stage_arguments(parser)
@@ -90,7 +92,7 @@ class StageCLI(LightningCLI):
         """LightningCLI would lay a checkpoint's settings over the user's flags. Flags win here."""
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
-        command = str(self.subcommand)
+        command = self._command
         settings, trainer = self.config[command], self.config_init[command].trainer
         check_settings(command, settings, self.datamodule)
         parent = Path(trainer.default_root_dir or f"runs/{command}")
@@ -116,6 +118,11 @@ class StageCLI(LightningCLI):
 
     def fit(self, ckpt_path: str | None = None, **kwargs: Any) -> None:
         if ckpt_path:
+            require(
+                not Path(ckpt_path).is_file() or is_intact(Path(ckpt_path)),
+                f"{ckpt_path} is damaged. Restore it from a copy, or delete it to train this "
+                "stage from its start.",
+            )
             require(
                 "optimizer_states" in read_tensors(Path(ckpt_path)),
                 f"{ckpt_path} holds finished weights. --ckpt_path goes on from a {RESUME}.",
@@ -157,6 +164,8 @@ class StageCLI(LightningCLI):
         judge = data.validate_on[0] if settings.keep == "best" else None
         return [
             *writers,
+            StopOnDivergence(self.folder / RESUME),
+            WatchTranslations(self._title),
             FinalCheckpoint(self.folder / MODEL, judge),
             ResumeCheckpoint(self.folder / RESUME, settings.resume_seconds),
         ]
@@ -165,7 +174,7 @@ class StageCLI(LightningCLI):
         """Without `--ckpt_path`, plain LightningCLI would score the weights before training."""
         if not isinstance(self.model, TrainingModule) and not ckpt_path:
             return
-        configs = self.config[str(self.subcommand)].config or []
+        configs = self.config[self._command].config or []
         beside = [Path(config.absolute).with_name(MODEL) for config in configs]
         found = [Path(ckpt_path)] if ckpt_path else [path for path in beside if path.exists()]
         require(bool(found), f"There is no {MODEL} beside the config. Name one with --ckpt_path.")

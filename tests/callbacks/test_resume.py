@@ -6,7 +6,13 @@ import pytest
 import torch
 from lightning import Callback
 
-from cuebridge.callbacks import CSVLog, FinalCheckpoint, ResumeCheckpoint, SamplePanels
+from cuebridge.callbacks import (
+    CSVLog,
+    FinalCheckpoint,
+    ResumeCheckpoint,
+    SamplePanels,
+    StopOnDivergence,
+)
 from cuebridge.core.errors import ExplainedError
 from support import tiny
 from support.commands import logged, weights
@@ -30,6 +36,7 @@ def fit(stage, folder, cache, *callbacks, workers=0, judge=None, **settings):
     callbacks = [
         SamplePanels(folder, data.domain),
         *callbacks,
+        StopOnDivergence(resume),
         FinalCheckpoint(folder / "model.ckpt", judge),
         ResumeCheckpoint(resume, every_seconds=1000),
     ]
@@ -97,9 +104,10 @@ def test_the_best_weights_are_kept_on_request_and_across_a_resume(cache):
 
 def test_diverged_weights_are_never_saved(cache):
     class Poison(Callback):
-        def on_train_start(self, trainer, module):
-            next(module.parameters()).data.fill_(float("nan"))
+        def on_train_batch_end(self, trainer, module, outputs, batch, batch_idx):
+            if trainer.global_step == 8:  # no loss follows that could show it
+                next(module.parameters()).data.fill_(float("nan"))
 
-    with pytest.raises(ExplainedError, match="diverged"):
+    with pytest.raises(ExplainedError, match="a weight is NaN or infinite at iteration 8"):
         fit("a", "run", cache, Poison())
     assert not list(Path("run").glob("*.ckpt"))
