@@ -2,6 +2,7 @@
 RECIPE ?= demo
 ARGS ?=
 SWEEP ?= alpha
+MOMENTS ?= 100
 PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 
@@ -9,7 +10,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c stage-d baselines active sweep sweep-wandb cues fusion outlier test gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c stage-d baselines active sweep sweep-wandb cues fusion outlier test faults gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-32s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +49,9 @@ outlier: $(INSTALLED) ## Run RECIPE's outlier head, and the segmenter that it go
 
 test: $(INSTALLED) ## Run the tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
+
+faults: $(INSTALLED) ## Stop runs at MOMENTS seeded moments, and run many ranks and runners at once
+	OMP_NUM_THREADS=1 MOMENTS=$(MOMENTS) $(BIN)/pytest tests/faults $(ARGS)
 
 gpu: $(INSTALLED) ## On a CUDA GPU, run every stage and then the benchmarks
 	$(BIN)/pytest tests/gpu

@@ -5,13 +5,14 @@ import sys
 from importlib import import_module, metadata
 from pathlib import Path
 
-from ..core.errors import UserError, explaining_errors
+from ..core.errors import explaining_errors
 
 _COMMANDS = {
     "data": ("data", "check a dataset, and list every faulty file"),
     "init": ("init", "write a recipe for your own folders"),
     "run": ("run", "run a recipe's stages, reusing what is finished"),
     "report": ("report", "write a run's report again"),
+    "store": ("store", "list the finished work that runs share, or prune it"),
     "predict": ("predict", "predict an image, a folder or a video"),
     "evaluate": ("evaluate", "score a checkpoint on a dataset"),
     "export": ("export", "write a checkpoint as one ONNX file"),
@@ -43,9 +44,5 @@ def main(arguments: list[str] | None = None) -> None:
     with explaining_errors():
         try:
             import_module(f".{_COMMANDS[command][0]}", __package__).main(command, arguments[1:])
-        except (PermissionError, NotADirectoryError, FileExistsError) as error:
-            raise UserError(
-                f"Cannot use {error.filename}: {error.strerror}. Choose a writable folder."
-            ) from error
         except KeyboardInterrupt:
             raise SystemExit(130) from None

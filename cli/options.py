@@ -27,6 +27,13 @@ def add_allow_class(parser: ArgumentParser) -> None:
     )
 
 
+def add_store(parser: ArgumentParser) -> None:
+    meaning = "finished stages, shared between runs (default: %(default)s)"
+    parser.add_argument(
+        "--store", metavar="DIR", type=user_path, default=RUNS / ".store", help=meaning
+    )
+
+
 def add_cache_dir(parser: ArgumentParser) -> None:
     meaning = "for decoded and derived images (default: %(default)s)"
     parser.add_argument(

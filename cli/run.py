@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .options import RUNS, add_allow_class, add_cache_dir, user_path
+from .options import RUNS, add_allow_class, add_cache_dir, add_store, user_path
+from .slurm import requeueing
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,7 +18,8 @@ _WAITING_FOR_LABELS = 3
 
 
 def main(command: str, arguments: list[str]) -> None:
-    _run(*parse(arguments))
+    with requeueing():
+        _run(*parse(arguments))
 
 
 def parse(arguments: list[str]) -> tuple[Namespace, list[str]]:
@@ -41,10 +43,10 @@ def _parser() -> ArgumentParser:
     for option, default, meaning in (
         ("--data-root", Path("data"), "holds the datasets by folder name"),
         ("--out", None, "this run's folder (default: a new one under runs/RECIPE/)"),
-        ("--store", RUNS / ".store", "finished stages, shared between runs"),
     ):
         shown = " (default: %(default)s)" if default else ""
         add(option, metavar="DIR", type=user_path, default=default, help=meaning + shown)
+    add_store(parser)
     add_cache_dir(parser)
     add("--config", metavar="FILE", type=Path, action="append", default=[], help="YAML overrides")
     add("--dry-run", action="store_true", help="check everything and print the plan")
@@ -94,7 +96,7 @@ def checked(options: Namespace, overrides: list[str]) -> Run:
 
 def _run(options: Namespace, overrides: list[str]) -> None:
     from ..reports.summary import outlier_table, summary_table
-    from ..stages.runner.plan import data_table, plan_table
+    from ..stages.runner.plan import data_table, disk_forecast, plan_table
 
     console = make_console()
     with console.status("Checking settings and data"):
@@ -103,6 +105,7 @@ def _run(options: Namespace, overrides: list[str]) -> None:
         console.print(data_table(run.recipe))
     console.print(plan_table(run.plan, run.store))
     if options.dry_run:
+        console.out(disk_forecast(run.plan, run.store))
         return
 
     folder = run.open_folder()

@@ -10,6 +10,7 @@ from ..core.errors import UserError, require, suggest
 from ..core.files import fresh_folder
 from . import run as run_command
 from .options import RUNS, user_path
+from .slurm import requeueing
 
 if TYPE_CHECKING:
     from ..stages.runner.run import Run
@@ -26,7 +27,8 @@ def main(command: str, arguments: list[str]) -> None:
     sweep = Sweep.load(options.file)
     sweep.amend(options.recipe, for_every_trial)
     if options.local:
-        _run_here(sweep, options.count, options.out, options.wandb, options.dry_run)
+        with requeueing():
+            _run_here(sweep, options.count, options.out, options.wandb, options.dry_run)
     else:
         require(not options.out, "--out is for --local. An agent's trials go under runs/RECIPE/.")
         _run_with_agent(sweep, options.count, options.dry_run)

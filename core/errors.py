@@ -1,5 +1,6 @@
 """The faults that cuebridge explains instead of crashing on."""
 
+import errno
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,8 @@ from contextvars import ContextVar
 from difflib import get_close_matches
 
 _FAULTS: ContextVar[list[str] | None] = ContextVar("faults", default=None)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_ACCESS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
 
 
 class ExplainedError(Exception):
@@ -28,10 +31,30 @@ class UserError(ExplainedError):
 def explaining_errors() -> Iterator[None]:
     """Turn an explained error into its message and its exit code."""
     try:
-        yield
+        with _explaining_the_disk():
+            yield
     except ExplainedError as error:
         print(f"cuebridge: {error}", file=sys.stderr)
         raise SystemExit(error.exit_code) from None
+
+
+@contextmanager
+def _explaining_the_disk() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as raised:
+        error = raised if isinstance(raised, OSError) else raised.__context__  # torch.save wraps it
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            raise ExplainedError(
+                f"There is no room to write {error.filename or 'a file'}: {error.strerror}. "
+                "Finished work is kept. Free some space, as `cuebridge store prune` does, and run "
+                "the same command again."
+            ) from error
+        if isinstance(error, OSError) and error.errno in _NO_ACCESS and error.filename:
+            raise UserError(
+                f"Cannot use {error.filename}: {error.strerror}. Choose a writable folder."
+            ) from error
+        raise
 
 
 @contextmanager

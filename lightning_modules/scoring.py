@@ -101,7 +101,9 @@ class ScoringModule(LightningModule):
             for split, scores in self._scores_by_split()
             for name, score in scores.items()
         }
-        self.log_dict(self.scores, sync_dist=True, reduce_fx="max")
+        # Outside training, Lightning's log is only a printed table, which needs no single classes.
+        logged = self.scores if self.trainer.state.fn == "fit" else self._overall_scores()
+        self.log_dict(logged, sync_dist=True, reduce_fx="max")
 
     test_step = validation_step
     on_test_epoch_end = on_validation_epoch_end
@@ -148,6 +150,10 @@ class ScoringModule(LightningModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["cuebridge"] = self.checkpoint().header()
+
+    def _overall_scores(self) -> dict[str, float]:
+        by_class = ("/iou/", "/f1/", "/pq/")
+        return {key: s for key, s in self.scores.items() if not any(k in key for k in by_class)}
 
     def _scores_by_split(self) -> Iterator[tuple[str, dict[str, float]]]:
         labels = self.pipeline.labels

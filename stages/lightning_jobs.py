@@ -14,6 +14,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from ..core.devices import fastest_precision
 from ..core.errors import UserError
+from ..core.files import flush_to_disk
 from ..core.text import to_yaml
 from ..datamodules import StreamsDataModule
 from ..lightning_modules import ScoringModule
@@ -27,7 +28,7 @@ from .lightning_cli import (
     add_stage_arguments,
 )
 from .runner.class_paths import expand, expand_arguments, instantiate
-from .runner.contract import File, Job, Launch
+from .runner.contract import File, Job, Launch, Room
 from .runner.launch import check_nodes
 from .runner.settings import Settings, explaining_settings, merge, substitute
 
@@ -47,6 +48,7 @@ _NOT_IN_THE_KEY = {
 }
 _OBJECTS = {"callbacks", "logger", "plugins", "profiler", "strategy"}
 _VALIDATION = {"limit_val_batches", "val_check_interval"}
+_PANEL_BYTES = 300_000
 
 
 class LightningJob(Job, ABC):
@@ -137,11 +139,21 @@ class Train(LightningJob):
         module.check(self.data)
         module.checkpoint().write(folder / MODEL)
 
+    def room(self, rehearsed: Path) -> Room:
+        weights = super().room(rehearsed).kept
+        panels = 1 + min(10, self._config["trainer"]["max_steps"])
+        # A resume checkpoint holds Adam's two moments too, and is written beside the last one.
+        return Room(weights + panels * _PANEL_BYTES, scratch=2 * 3 * weights)
+
     def run(self, folder: Path, launch: Launch) -> None:
         resume = folder / RESUME
+        if (folder / MODEL).exists() and not resume.exists():
+            return  # an earlier attempt was stopped while it was being published
         self.data.check_files(self.data.validate_on)
         self.launch(folder, launch, *([f"--ckpt_path={resume}"] if resume.exists() else []))
-        resume.unlink(missing_ok=True)
+        if (folder / MODEL).exists():
+            flush_to_disk(folder / MODEL)
+            resume.unlink(missing_ok=True)
 
 
 class Score(LightningJob):
@@ -158,6 +170,9 @@ class Score(LightningJob):
     def rehearse(self, folder: Path) -> None:
         self._placed_trainer()
         self.data.check_files(self.data.test_on)
+
+    def room(self, rehearsed: Path) -> Room:
+        return Room(3 * _PANEL_BYTES)
 
     def run(self, folder: Path, launch: Launch) -> None:
         self.launch(folder, launch, "--verbose=false")

@@ -36,7 +36,8 @@ def test_the_commands_run(page):
     lines = "".join(blocks(page, "sh")).splitlines()
     assert lines
     for line in lines:
-        assert "Writing to" in cuebridge(*shlex.split(line, comments=True)[1:])
+        _, command, *arguments = shlex.split(line, comments=True)
+        assert ("Writing to" in cuebridge(command, *arguments)) == (command != "store")
 
 
 @pytest.mark.usefixtures("after_smoke")

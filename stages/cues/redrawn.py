@@ -15,11 +15,12 @@ from ...datamodules.dataset import Dataset
 from ...datamodules.formats import SPLITS
 from ...datamodules.formats.derived import redrawn_path
 from ...inference.hed_weights import load_edge_detector
-from ..runner.contract import File, Job, Launch, Product, Stage, Work
+from ..runner.contract import File, Job, Launch, Product, Room, Stage, Work
 from ..training import checkpoint_from
 from .target import labelled_target
 
 _IMAGES = "images"
+_PNG_BYTES_PER_PIXEL = 2
 
 
 class Redraw(Job):
@@ -46,6 +47,10 @@ class Redraw(Job):
         for sample, path in zip(self.samples, self.paths, strict=True):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).symlink_to(sample.image)
+
+    def room(self, rehearsed: Path) -> Room:
+        pixels = self.dataset.read(self.samples[0])[0][0].numel()
+        return Room(len(self.samples) * pixels * _PNG_BYTES_PER_PIXEL)
 
     def run(self, folder: Path, launch: Launch) -> None:
         pictures = redraw_into_cache(self.dataset, self.samples, self.redrawer())

@@ -1,6 +1,7 @@
 """The texture dataset."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +14,7 @@ from ...datamodules.cues.texture import Texture, TexturePool, write_texture_spli
 from ...datamodules.dataset import Dataset
 from ...datamodules.decoded import DecodedSamples
 from ...datamodules.formats.files import write_png
-from ..runner.contract import Job, Launch, Product, Stage, Work
+from ..runner.contract import Job, Launch, Product, Room, Stage, Work
 from .target import labelled_target
 
 _FOLDER, _LEFT_OUT = "dataset", "left_out.json"
@@ -28,15 +29,25 @@ class Recompose(Job):
         labelled = {split: dataset.labelled(split) for split in splits}
         self.frames = {split: DecodedSamples(dataset, s) for split, s in labelled.items() if s}
         self.texture = texture
+        self._room = Room(0)
 
     def identity(self) -> Any:
         return self.texture.identity(), {split: f.digests for split, f in self.frames.items()}
 
     def rehearse(self, folder: Path) -> None:
         for split in self.frames:
-            blank = np.zeros(self._pool(split, folder).size, np.uint8)
+            pool = self._pool(split, folder)
+            picture = 4 * math.prod(pool.size)
+            self._room = Room(
+                self._room.kept + len(pool.frames) * self.texture.per_image * picture,
+                max(self._room.scratch, sum(pool.mosaics.values()) * picture),
+            )
+            blank = np.zeros(pool.size, np.uint8)
             for part in ("images", "masks"):
                 write_png(folder / _FOLDER / split / part / "blank.png", blank)
+
+    def room(self, rehearsed: Path) -> Room:
+        return self._room
 
     def run(self, folder: Path, launch: Launch) -> None:
         left_out = {}

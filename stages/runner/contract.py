@@ -12,9 +12,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from ...core.digests import digest_of
+from ...core.files import bytes_under
 
 if TYPE_CHECKING:
     from .recipe import Recipe
@@ -85,6 +86,14 @@ class Product:
         return self.scores
 
 
+class Room(NamedTuple):
+    """Bytes on the disk."""
+
+    kept: int
+    scratch: int = 0
+    """What is needed beside that while the job runs."""
+
+
 class Launch(Protocol):
     def __call__(self, args: list[str], *, devices: int = 1, nodes: int = 1) -> None:
         """Run a LightningCLI command line in processes of its own, writing to the job's folder."""
@@ -112,6 +121,10 @@ class Job(ABC):
 
     def rehearse(self, folder: Path) -> None:  # noqa: B027
         """Check settings and data, and write stand-ins for outputs that later checks open."""
+
+    def room(self, rehearsed: Path) -> Room:
+        """An estimate. By default, the outputs are as large as their stand-ins."""
+        return Room(bytes_under(rehearsed))
 
     def notes(self) -> Mapping[str, str]:
         """Text files that describe the job, by name. They hold today's paths."""

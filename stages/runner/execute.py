@@ -40,9 +40,14 @@ class Execution(Walk):
         folder: RunFolder,
         say: Callable[[str], None],
         tracker: Tracker,
+        claim: Callable[[str], None],
     ) -> None:
         super().__init__(recipe, store)
-        self.folder, self.say, self.tracker = folder, say, tracker
+        self.folder, self.say, self.tracker, self.claim = folder, say, tracker, claim
+
+    def find(self, key: str) -> Output | None:
+        self.claim(key)
+        return super().find(key)
 
     def make(self, job: Job, key: str | None) -> Step:
         assert key is not None, "everything upstream has run"

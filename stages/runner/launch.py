@@ -25,6 +25,8 @@ from . import rank
 
 _GRACE_SECONDS = 60
 """How long ranks may take to save and leave once they have been told to stop."""
+_STRAGGLING_SECONDS = 600
+"""How long they may take to leave once one of them has finished."""
 
 
 class JobError(ExplainedError):
@@ -108,11 +110,13 @@ class _Srun:
 
 def _supervise(processes: Sequence[_Process], received: list[int], stop: int) -> None:
     """Wait for all ranks. The first signal asks them to save, and a second ends them at once."""
-    deadline = float("inf")
+    deadline, is_told = float("inf"), False
     while None in (codes := [process.exitcode for process in processes]):
-        if received and deadline == float("inf"):
+        if received and not is_told:
             _send(processes, stop)
-            deadline = time.monotonic() + _GRACE_SECONDS
+            deadline, is_told = time.monotonic() + _GRACE_SECONDS, True
+        if 0 in codes:
+            deadline = min(deadline, time.monotonic() + _STRAGGLING_SECONDS)
         # Without the rank that has gone, the others would wait in a collective for ever.
         if any(codes) or len(received) > 1 or time.monotonic() > deadline:
             break
@@ -124,6 +128,8 @@ def _supervise(processes: Sequence[_Process], received: list[int], stop: int) ->
     if failure:
         cause = f"was killed by {signal.Signals(-failure).name}" if failure < 0 else "failed"
         raise JobError(f"{cause}. Finished stages are kept.", 2 if failure == 2 else 1)
+    if None in codes:
+        raise JobError("a rank hung, and was killed. The same command goes on from here.")
 
 
 def _send(processes: Sequence[_Process], number: int) -> None:

@@ -1,11 +1,12 @@
 """Looking ahead: what would run, and whether it could."""
 
+import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rich import box
+from rich import box, filesize
 from rich.table import Table
 from rich.text import Text
 
@@ -60,6 +61,18 @@ def plan_table(visits: Iterable[Visit], store: Store) -> Table:
     return table
 
 
+def disk_forecast(visits: Sequence[Visit], store: Store) -> str:
+    rooms = [step.room for visit in visits for step in visit.steps if step.room]
+    needed = sum(room.kept for room in rooms) + max((room.scratch for room in rooms), default=0)
+    existing = next(folder for folder in (store.root, *store.root.parents) if folder.exists())
+    is_open_ended = any(visit.product is None for visit in visits)
+    return (
+        f"The store needs about {filesize.decimal(needed)} more"
+        f"{', without the work that waits for results' * is_open_ended}. "
+        f"Its disk has {filesize.decimal(shutil.disk_usage(existing).free)} free."
+    )
+
+
 def data_table(recipe: Recipe) -> Table:
     """What each split holds, so that a misnamed folder or mask shows before training."""
     table = Table("dataset", *SPLITS, box=box.SIMPLE_HEAD, pad_edge=False)
@@ -82,7 +95,7 @@ class _Rehearsal(Walk):
     def make(self, job: Job, key: str | None) -> Step:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         job.rehearse(folder)
-        return Step(job, key, Output(folder), reused=False)
+        return Step(job, key, Output(folder), reused=False, room=job.room(folder))
 
 
 class _Survey(Walk):

@@ -1,5 +1,6 @@
 """The life of one rank. `srun` starts it as `python -m <this module> FOLDER TITLE ARGS...`."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -22,6 +23,7 @@ def forked(
     args: list[str], folder: Path, title: str, environment: Mapping[str, str], lock: object
 ) -> None:
     """Run in a child of the fork server, which holds `lock` for as long as it lives."""
+    gc.freeze()  # or else the collector would visit, and so copy, all that the server imported
     os.environ.clear()
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the runner hears Ctrl-C too, and passes it on

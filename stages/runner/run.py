@@ -13,6 +13,7 @@ from .plan import plan, survey
 from .recipe import Recipe
 from .run_folder import RunFolder
 from .store import Store
+from .walk import Visit
 
 
 class Run:
@@ -46,8 +47,14 @@ class Run:
 
     def execute(self, folder: RunFolder, say: Callable[[str], None], *, wandb: bool) -> Verdict:
         """Make the wanted stages. Others that the store already has are shown beside them."""
-        tracker = self._wandb_tracker(folder) if wandb else Tracker()
-        execution = Execution(self.recipe, self.store, folder, say, tracker)
+        with self.store.claiming(folder.path) as claim:
+            # A sweep plans all its trials first, and the store may have been pruned since.
+            self._bystanders = [v for v in self._bystanders if self._is_still_stored(v, claim)]
+            tracker = self._wandb_tracker(folder) if wandb else Tracker()
+            return self._execute(Execution(self.recipe, self.store, folder, say, tracker, claim))
+
+    def _execute(self, execution: Execution) -> Verdict:
+        folder, tracker = execution.folder, execution.tracker
         try:
             for name in self.wanted:
                 execution.need(name)
@@ -65,9 +72,15 @@ class Run:
 
     def _report(self, folder: RunFolder) -> Verdict:
         for visit in self._bystanders:
-            if visit.finished and visit.steps:
-                folder.record(visit)
+            folder.record(visit)
         return write_report(folder.path)
+
+    def _is_still_stored(self, visit: Visit, claim: Callable[[str], None]) -> bool:
+        if not (visit.finished and visit.steps):
+            return False
+        for step in visit.steps:
+            claim(str(step.key))
+        return all(step.output.folder.exists() for step in visit.steps)
 
     def _wandb_tracker(self, folder: RunFolder) -> Tracker:
         from .tracking import WandbTracker

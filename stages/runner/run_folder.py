@@ -12,7 +12,7 @@ from .recipe import Recipe
 from .walk import Visit
 
 FORMAT = 1
-_RESULTS = "results.json"
+RESULTS = "results.json"
 
 
 class RunFolder:
@@ -21,7 +21,7 @@ class RunFolder:
         self.stages: dict[str, Any] = {}
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             try:
-                results = json.loads((path / _RESULTS).read_text(encoding="utf-8"))
+                results = json.loads((path / RESULTS).read_text(encoding="utf-8"))
                 self.stages = dict(results["stages"])
             except (OSError, ValueError, LookupError, TypeError) as error:
                 raise UserError(
@@ -110,7 +110,7 @@ class RunFolder:
         names = sorted(self.stages, key=lambda name: order.get(name.partition("/")[0], len(order)))
         self.stages = {name: self.stages[name] for name in names}
         results = {"format": FORMAT, "recipe": self.recipe.name, "stages": self.stages}
-        write_text(self.path / _RESULTS, json.dumps(results | remarks, indent=2) + "\n")
+        write_text(self.path / RESULTS, json.dumps(results | remarks, indent=2) + "\n")
 
 
 def _link(source: Path, destination: Path) -> None:

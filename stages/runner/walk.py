@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ...core.errors import UserError, require, suggest, warn
-from .contract import Job, Output, Product, Stage, Unfinished, WaitingForLabels
+from .contract import Job, Output, Product, Room, Stage, Unfinished, WaitingForLabels
 from .recipe import Recipe
 from .store import Store
 
@@ -19,6 +19,8 @@ class Step:
     key: str | None
     output: Output
     reused: bool
+    room: Room | None = None
+    """What a rehearsal expects it to take on the disk."""
 
 
 @dataclass
@@ -65,6 +67,9 @@ class Walk(ABC):
     def make(self, job: Job, key: str | None) -> Step:
         """Deal with a job that the store lacks."""
 
+    def find(self, key: str) -> Output | None:
+        return self.store.find(key)
+
     def leave(self, visit: Visit) -> None:  # noqa: B027
         """Called when a stage ends, however it ends."""
 
@@ -109,7 +114,7 @@ class Walk(ABC):
             key = job.key()
         except Unfinished:
             key = None
-        found = self.store.find(key) if key else None
+        found = self.find(key) if key else None
         step = Step(job, key, found, reused=True) if found else self.make(job, key)
         self.current.steps.append(step)
         return step.output

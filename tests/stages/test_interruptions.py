@@ -2,12 +2,22 @@ import fcntl
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from support.commands import EXECUTABLE, LATEST, attempt, cuebridge, logged, stages, weights
+from cuebridge.core.checkpoint import read_tensors
+from cuebridge.stages.runner import launch
+from support.commands import (
+    EXECUTABLE,
+    LATEST,
+    attempt,
+    cuebridge,
+    logged,
+    stages,
+    wait_until,
+    weights,
+)
 from support.tiny import same
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
@@ -62,11 +72,24 @@ def test_stage_b_resumes_under_another_expert(monkeypatch, smoke_run):
     assert same(resumed, whole)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+def test_a_rank_that_hangs_is_killed_after_the_deadline(monkeypatch):
+    monkeypatch.setattr(launch, "_GRACE_SECONDS", 1)
+    monkeypatch.setenv("MISHAP", "hang 1")
+    monkeypatch.setenv("RUNNER", str(os.getpid()))
+    assert attempt(*COMMAND, "--trainer.devices=2").code == 143
+    (partial,) = Path("runs/.store/partial").iterdir()
+    wait_until(lambda: is_unlocked(Path("runs/.store/locks", partial.stem)))
+
+
+def test_slurms_warning_saves_and_requeues(monkeypatch, tmp_path):
+    (tmp_path / "scontrol").write_text('#!/bin/sh\necho "$@" > asked.txt\n')
+    (tmp_path / "scontrol").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("SLURM_JOB_ID", "1234")
+    monkeypatch.setenv("MISHAP", "SIGUSR1 1")
+    assert attempt(*COMMAND).code == 128 + signal.SIGUSR1
+    assert Path("asked.txt").read_text() == "requeue 1234\n"
+    assert read_tensors(LATEST / "stage_c/running/resume.ckpt")["global_step"] == 2
 
 
 def is_unlocked(path):

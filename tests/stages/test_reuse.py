@@ -50,7 +50,7 @@ def test_the_same_command_trains_nothing_and_closes_with_the_table():
     before, store = stages(), contents("runs/.store")
     printed = cuebridge("run", "smoke")
     assert trained() == set()
-    assert contents("runs/.store") == store
+    assert {p.parent.name for p, _ in contents("runs/.store").items() ^ store.items()} == {"claims"}
     for name in (*ADAPTATION, "fusion"):
         score = f"{100 * before[name]['metrics']['target/test/miou']:.1f}"
         assert any(name in line and score in line for line in printed.splitlines())

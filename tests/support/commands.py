@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -64,6 +65,13 @@ def logged(stage_folder, column):
     """A column of the CSV log, by iteration."""
     with (Path(stage_folder) / "metrics.csv").open() as file:
         return {int(row["step"]): float(row[column]) for row in csv.DictReader(file) if row[column]}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def contents(folder):

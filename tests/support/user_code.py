@@ -54,7 +54,13 @@ class Mishap(Callback):
         if what and batch_idx == int(when) and trainer.global_rank == trainer.world_size - 1:
             if what == "raise":
                 raise RuntimeError("a bug in the user's callback")
-            os.kill(os.getpid(), signal.Signals[what])
+            if what == "NaN":
+                batch["target"].images.fill_(float("nan"))
+            elif what == "hang":  # after asking the runner to stop
+                os.kill(int(os.environ["RUNNER"]), signal.SIGTERM)
+                time.sleep(1000)
+            else:
+                os.kill(os.getpid(), signal.Signals[what])
 
 
 class Write(Job):
