@@ -57,13 +57,11 @@ gpu: $(INSTALLED) ## On a CUDA GPU, run every stage and then the benchmarks
 	$(BIN)/pytest tests/gpu
 	$(MAKE) bench
 
-bench: $(INSTALLED) ## Time EED, textures, pixel AP, queries, prediction and training, beside EED_PEER and CYCLEGAN_PEER if set
-	$(BIN)/python benchmarks/eed.py $(if $(EED_PEER),--peer $(EED_PEER))
-	$(BIN)/python benchmarks/texture.py
-	$(BIN)/python benchmarks/ranking.py
-	$(BIN)/python benchmarks/query.py
-	$(BIN)/python benchmarks/predict.py
+bench: $(INSTALLED) ## Time every path beside its peer; EED_PEER and CYCLEGAN_PEER name checkouts
 	$(BIN)/python benchmarks/training.py $(if $(CYCLEGAN_PEER),--peer $(CYCLEGAN_PEER))
+	$(BIN)/python benchmarks/eed.py $(if $(EED_PEER),--peer $(EED_PEER))
+	for name in predict loading miou ranking texture query startup stage_c; do \
+		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; done
 
 # mypy and import-linter cannot follow the package-dir mapping, so they get a tree of links.
 lint: $(INSTALLED) ## Check style, types and the direction of imports

@@ -1,6 +1,7 @@
-"""`Predictor.write` beside an eager loop, and the command's memory as files are added.
+"""`cuebridge predict` beside an eager loop, and the command's memory as files are added.
 
-The frames are shifted copies of one image, and the networks have random weights.
+The frames are shifted copies of one image, and the networks have random weights. The loop has
+PyTorch's own convolutions and allocator. The ratios leave out the start-up, which both have.
 """
 
 import argparse
@@ -24,9 +25,10 @@ from cuebridge.datamodules.world import render_street
 from cuebridge.inference import Predictor
 from cuebridge.networks import Pipeline, Segmenter
 from cuebridge.networks.base import checkpoint_of
+from cuebridge.networks.convolution import QuickConv2d
 from cuebridge.stages.process import keep_freed_memory
 
-CASES = [((480, 360), 144, 60), ((2048, 1024), 256, 20), ((2048, 1024), 1024, 4)]
+CASES = [((480, 360), 144, 54), ((2048, 1024), 256, 10), ((2048, 1024), 1024, 2)]
 """The frames' size, the working resolution's shorter side, and the number of frames."""
 
 
@@ -49,12 +51,18 @@ def eager_loop(pipeline: Pipeline, folder: Path) -> None:
         Image.fromarray(logits.argmax(1)[0].byte().cpu().numpy()).save(folder / path.name)
 
 
-def compare(folder: Path, count: int) -> str:
+def seconds_of_the_loop(folder: Path) -> float:
+    pipeline = Predictor(folder / "model.ckpt").pipeline
+    for layer in pipeline.modules():
+        if isinstance(layer, QuickConv2d):
+            layer.__class__ = torch.nn.Conv2d
+    return seconds(lambda: eager_loop(pipeline, folder))
+
+
+def seconds_of_ours(folder: Path) -> float:
     predictor = Predictor(folder / "model.ckpt")
     with redirect_stdout(None):
-        own = seconds(lambda: predictor.write(folder / "in", folder / "out", overwrite=True))
-    plain = seconds(lambda: eager_loop(predictor.pipeline, folder))
-    return f"{own / count:.3f} s a frame, the loop {plain / count:.3f} s, ratio {plain / own:.1f}"
+        return seconds(lambda: predictor.write(folder / "in", folder / "out", overwrite=True))
 
 
 def main() -> None:
@@ -67,13 +75,22 @@ def main() -> None:
     else:
         image = Image.fromarray(render_street("camera", (1024, 2048), np.random.default_rng(0))[0])
     print(machine())
-    keep_freed_memory()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "case")
-        for size, side, count in CASES:
+        folders = [Path(scratch, str(index)) for index in range(len(CASES))]
+        for folder, (size, side, count) in zip(folders, CASES, strict=True):
             prepare(folder, image.resize(size), side, count)
-            print(f"{size[0]}x{size[1]} at {side}: {compare(folder, count)}", flush=True)
-            shutil.rmtree(folder)
+        loop = [seconds_of_the_loop(folder) for folder in folders]
+        library = [seconds_of_ours(folder) for folder in folders]
+        keep_freed_memory()  # as the command does
+        own = [seconds_of_ours(folder) for folder in folders]
+        for ((width, height), side, count), *times in zip(CASES, loop, library, own, strict=True):
+            names = "the loop", "Predictor", "the command"
+            cells = (
+                f"{name} {1000 * took / count:.1f} ms ({times[0] / took:.1f}x)"
+                for name, took in zip(names, times, strict=True)
+            )
+            print(f"{width}x{height} at {side}, a frame:", *cells, sep="  ", flush=True)
+        folder = Path(scratch, "many")
         for count in options.counts:
             prepare(folder, image.resize(CASES[0][0]), CASES[0][1], count)
             took, peak = command(folder, "predict", "model.ckpt", "in", "--out=out")

@@ -17,14 +17,18 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+def synchronise() -> None:
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+
+
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The median time of `work`, after a first call that may compile."""
     times = []
     for _ in range(1 + repeats):
         started = time.perf_counter()
         work()
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
+        synchronise()
         times.append(time.perf_counter() - started)
     return statistics.median(times[1:])
 

@@ -1,5 +1,6 @@
 """What happens around training: checkpoints, logs, pictures and progress."""
 
+from .compile import Compile
 from .csv_log import CSVLog
 from .final_checkpoint import FinalCheckpoint, Keep
 from .health import StopOnDivergence, WatchTranslations
@@ -11,6 +12,7 @@ from .score_file import ScoreFile
 
 __all__ = [
     "CSVLog",
+    "Compile",
     "FinalCheckpoint",
     "Keep",
     "Progress",

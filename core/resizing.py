@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-_BAND_VALUES = 2**26
+_BAND_VALUES = {"cpu": 2**21, "cuda": 2**26}
 
 
 def resize_images(images: Tensor, size: Sequence[int]) -> Tensor:
@@ -24,17 +24,18 @@ def resized_bands(maps: Tensor, size: Sequence[int]) -> Iterator[Tensor]:
     """`resize_images` from top to bottom, in bands of rows that take little memory."""
     count, channels, height, _ = maps.shape
     per_row = count * channels * size[1]
-    if not (certainly(size[0] * per_row > _BAND_VALUES) and certainly(size[0] >= height)):
+    most = _BAND_VALUES.get(maps.device.type, _BAND_VALUES["cpu"])
+    if not (certainly(size[0] * per_row > most) and certainly(size[0] > height)):
         yield resize_images(maps, size)
         return
+    rows_first = maps.permute(0, 2, 3, 1).contiguous()  # channels last, in which resizing is quick
     centres = torch.arange(size[0], device=maps.device) + 0.5
-    for rows in (
-        (centres * (height / size[0]) - 0.5).clamp(min=0).split(-(-_BAND_VALUES // per_row))
-    ):
+    for rows in (centres * (height / size[0]) - 0.5).clamp(min=0).split(-(-most // per_row)):
         above = rows.long()
         below = (above + 1).clamp(max=height - 1)
-        band = maps[:, :, above].lerp_(maps[:, :, below], (rows - above)[:, None])
-        yield resize_images(band, (len(rows), size[1]))
+        band = rows_first.index_select(1, above)
+        band.lerp_(rows_first.index_select(1, below), (rows - above)[:, None, None])
+        yield resize_images(band.permute(0, 3, 1, 2), (len(rows), size[1]))
 
 
 def resize_mask(mask: Tensor, size: Sequence[int]) -> Tensor:

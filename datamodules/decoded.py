@@ -1,17 +1,16 @@
-"""Training samples, decoded once and then memory-mapped."""
+"""Training samples, decoded once and then memory-mapped, as far as the cache holds them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.files import atomic_path
 from ..core.labels import IGNORE
 from ..core.progress import in_threads
 from ..core.resizing import resize_mask
+from .array_cache import shared_cache
 from .dataset import Dataset
 from .formats import Sample
 
@@ -25,7 +24,7 @@ class DecodedSamples:
     def __init__(self, dataset: Dataset, samples: Sequence[Sample]) -> None:
         self.dataset, self.samples = dataset, samples
         self.digests = dataset.identify(samples)
-        self._folder = dataset.cache_dir / "decoded"
+        self._cache = shared_cache((dataset.cache_dir / "decoded").absolute())
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -38,26 +37,27 @@ class DecodedSamples:
         return array, self.dataset.image_label(self.samples[index])
 
     def array(self, index: int) -> NDArray[np.uint8]:
-        self._decode(index)
-        return np.asarray(np.load(self._path(index), mmap_mode="c"))
+        found = self._cache.find(self.digests[index])
+        return self._decode(index) if found is None else found
 
     def fill_cache(self) -> None:
         """Decode whatever is new, which also finds faulty files before training does."""
-        in_threads(self._decode, range(len(self)))
 
-    def _path(self, index: int) -> Path:
-        digest = self.digests[index]
-        return self._folder / digest[:2] / f"{digest}.npy"
+        def decode(index: int) -> None:
+            self._decode(index)
 
-    def _decode(self, index: int) -> None:
-        if self._path(index).exists():
-            return
+        in_threads(
+            decode, [i for i, name in enumerate(self.digests) if not self._cache.renew(name)]
+        )
+
+    def _decode(self, index: int) -> NDArray[np.uint8]:
         image, label = self.dataset.read(self.samples[index])
         channels = [*image.mul(255).round().to(torch.uint8)]
         if label.ndim == 2:
             channels.append(resize_mask(label, image.shape[1:]))
-        with atomic_path(self._path(index)) as scratch:
-            np.save(scratch, torch.stack(channels, dim=-1).numpy())
+        array = torch.stack(channels, dim=-1).numpy()
+        self._cache.offer(self.digests[index], array)
+        return array
 
 
 class BlankSamples(DecodedSamples):

@@ -1,6 +1,6 @@
 """What a pipeline says of one image, as arrays."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -15,6 +15,7 @@ from ..core.labels import IGNORE
 from ..core.resizing import resize_images
 from ..datamodules.formats import Cityscapes
 from ..networks import LateFusion, OpenSetSegmenter, Pipeline
+from ..networks.pipeline import Answer
 
 Extra = Literal["overlay", "confidence", "outlier", "translation", "fusion", "cityscapes"]
 
@@ -66,18 +67,31 @@ def check_extras(pipeline: Pipeline, extras: Collection[str]) -> None:
 
 
 @torch.inference_mode()
-def predict(pipeline: Pipeline, image: Tensor, extras: Collection[Extra]) -> Prediction:
-    """`image` is `(3, H, W)` RGB bytes."""
-    labels, images = pipeline.labels, image.to(pipeline.network.mean.device)[None] / 255
-    classifies = labels.task == "classification"
-    answer = pipeline.answer(images, confidence=classifies or "confidence" in extras)
+def predict(
+    pipeline: Pipeline, images: Sequence[Tensor], extras: Collection[Extra]
+) -> list[Prediction]:
+    """`images` are `(3, H, W)` RGB bytes, all of one size."""
+    pixels = torch.stack([image.permute(1, 2, 0) for image in images])
+    batch = pixels.to(pipeline.network.mean.device).permute(0, 3, 1, 2) / 255
+    classifies = pipeline.labels.task == "classification"
+    answers = pipeline.answer(batch, confidence=classifies or "confidence" in extras)
+    return [
+        _as_arrays(pipeline, image, batch[index : index + 1], answers.of(index), extras)
+        for index, image in enumerate(images)
+    ]
+
+
+def _as_arrays(
+    pipeline: Pipeline, image: Tensor, images: Tensor, answer: Answer, extras: Collection[Extra]
+) -> Prediction:
+    labels = pipeline.labels
     found = Prediction()
     if answer.confidence is not None:
         found.confidence = answer.confidence[0].cpu().numpy()
     if "translation" in extras:
         translation = pipeline.maps(lambda shown: shown, pipeline.geometry.apply(images))
         found.translation = to_pixels(translation[0])
-    if classifies:
+    if labels.task == "classification":
         found.label = labels.names[int(answer.classes)]
         return found
 

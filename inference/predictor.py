@@ -1,17 +1,19 @@
 """Predicting with any stage's checkpoint."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import batched, groupby
 from os import PathLike
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
 from ..core.devices import choose_device
-from ..core.errors import UserError, naming, require
+from ..core.errors import UserError, require
 from ..core.labels import LabelSpace
 from ..core.progress import ahead, track
 from ..datamodules.formats.files import image_tensor, read_image
@@ -23,6 +25,8 @@ from .outputs import Outputs
 from .prediction import Extra, Prediction, check_extras, predict
 
 Source = str | PathLike[str]
+_WORKING_PIXELS_AT_ONCE = {"cpu": 2**17, "cuda": 2**21}
+_FRAME_PIXELS_AT_ONCE, _FRAMES_AT_ONCE = 2**22, 64
 
 
 class Written(NamedTuple):
@@ -65,7 +69,7 @@ class Predictor:
     ) -> Prediction:
         """Predict one image: a file, a Pillow image, or `(H, W, 3)` RGB bytes."""
         check_extras(self.pipeline, extras)
-        return predict(self.pipeline, _as_tensor(image), extras)
+        return predict(self.pipeline, [_as_tensor(image)], extras)[0]
 
     def stream(
         self, source: Source, extras: Collection[Extra] = (), faults: list[str] | None = None
@@ -101,7 +105,8 @@ class Predictor:
             return result
 
         count, faults = 0, list[str]()
-        for result in ahead(save, self._predict_all(track(inputs, "predicting"), extras, faults)):
+        results = self._predict_all(track(inputs, "predicting"), extras, faults)
+        for result in ahead(save, results, _threads()):
             outputs.enter(*result)
             count += 1
         outputs.close()
@@ -110,18 +115,39 @@ class Predictor:
     def _predict_all(
         self, inputs: Iterable[Input], extras: Collection[Extra], faults: list[str] | None
     ) -> Iterator[tuple[Frame, Prediction]]:
-        for frame, image in ahead(_read, (frame for found in inputs for frame in found.frames())):
-            try:
-                if isinstance(image, UserError):
-                    raise image
-                with naming(frame.origin):
-                    prediction = predict(self.pipeline, image, extras)
-            except UserError as fault:
-                if faults is None:
-                    raise
-                faults.append(str(fault))
-            else:
-                yield frame, prediction
+        def refuse(fault: UserError) -> None:
+            if faults is None:
+                raise fault
+            faults.append(str(fault))
+
+        read = ahead(_read, (frame for found in inputs for frame in found.frames()), _threads())
+        for size, alike in groupby(read, lambda pair: getattr(pair[1], "shape", None)):
+            for batch in batched(alike, self._batch_size(size), strict=False):
+                frames, images = zip(*batch, strict=True)
+                if size is None:
+                    refuse(images[0])
+                    continue
+                try:
+                    yield from zip(frames, predict(self.pipeline, images, extras), strict=True)
+                except UserError as fault:  # of their size, and so of each
+                    for frame in frames:
+                        refuse(UserError(f"{frame.origin}: {fault}"))
+
+    def _batch_size(self, size: torch.Size | None) -> int:
+        if size is None:
+            return 1
+        try:
+            height, width = self.pipeline.geometry.working_size(*size[1:])
+        except UserError:
+            return 1
+        working = _WORKING_PIXELS_AT_ONCE[self.pipeline.network.mean.device.type]
+        limits = working // (height * width), _FRAME_PIXELS_AT_ONCE // size[1:].numel()
+        return max(min(*limits, _FRAMES_AT_ONCE), 1)
+
+
+def _threads() -> int:
+    """For reading and for writing. A GPU outruns a few of them."""
+    return min(max(torch.get_num_threads() // 2, 2), 8)
 
 
 def _read(frame: Frame) -> tuple[Frame, Tensor | UserError]:

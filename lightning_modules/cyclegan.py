@@ -1,5 +1,6 @@
 """Stage b: a CycleGAN learns to translate between unpaired source and target images."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -19,13 +20,19 @@ from .training import TrainingModule
 
 
 class Translations(NamedTuple):
-    """A batch of each domain and its translation into the other, all in [-1, 1]."""
+    """A batch of each domain and all that the generators make of it, in [-1, 1].
+
+    Without a cycle term, there is only `fake_source`.
+    """
 
     source: Tensor
     target: Tensor
     fake_source: Tensor
-    fake_target: Tensor | None
-    """There is none without a cycle term."""
+    fake_target: Tensor | None = None
+    round_trips: Sequence[Tensor] = ()
+    """Of `source` and `target`."""
+    identities: Sequence[Tensor] = ()
+    """`source` and `target`, each translated into its own domain."""
 
 
 class CycleGANModule(TrainingModule):
@@ -83,26 +90,28 @@ class CycleGANModule(TrainingModule):
     def translate(self, batch: TrainingBatch) -> Translations:
         gan = self.cyclegan
         source, target = to_signed(batch["source"].images), to_signed(batch["target"].images)
-        fake_source = gan.to_source(target)
-        fake_target = gan.to_target(source) if self.cycle_weight else None
-        return Translations(source, target, fake_source, fake_target)
+        if not self.cycle_weight:
+            return Translations(source, target, gan.to_source(target))
+        own = bool(self.identity_weight)
+        fake_source, *same_source = _together(gan.to_source, target, *[source] * own)
+        fake_target, target_back, *same_target = _together(
+            gan.to_target, source, fake_source, *[target] * own
+        )
+        round_trips = gan.to_source(fake_target), target_back
+        return Translations(
+            source, target, fake_source, fake_target, round_trips, same_source + same_target
+        )
 
     def generator_loss(self, images: Translations, target_labels: Tensor) -> Tensor:
-        gan = self.cyclegan
-        source, target, fake_source, fake_target = images
-
-        to_source = self.to_source_loss(fake_source, target_labels)
-        if fake_target is None:
+        to_source = self.to_source_loss(images.fake_source, target_labels)
+        if images.fake_target is None:
             self.log_losses(to_source=to_source)
             return to_source
-        to_target = least_squares(_held_fixed(gan.target_discriminator, fake_target), 1)
-        cycle = F.l1_loss(gan.to_target(fake_source), target)
-        cycle = cycle + F.l1_loss(gan.to_source(fake_target), source)
-        identity = torch.zeros_like(cycle)
-        if self.identity_weight:
-            identity = F.l1_loss(gan.to_source(source), source)
-            identity = identity + F.l1_loss(gan.to_target(target), target)
-
+        judged = _held_fixed(self.cyclegan.target_discriminator, images.fake_target)
+        to_target = least_squares(judged, 1)
+        originals, nothing = (images.source, images.target), torch.zeros_like(to_target)
+        cycle = sum(map(F.l1_loss, images.round_trips, originals, strict=True), nothing)
+        identity = sum(map(F.l1_loss, images.identities, originals, strict=False), nothing)
         self.log_losses(to_source=to_source, to_target=to_target, cycle=cycle, identity=identity)
         return to_source + to_target + self.cycle_weight * (cycle + self.identity_weight * identity)
 
@@ -113,12 +122,12 @@ class CycleGANModule(TrainingModule):
     def discriminator_loss(self, images: Translations) -> Tensor:
         in_source = self.cyclegan.source_discriminator
         fake_source = self.pools["source"].exchange(images.fake_source, self.rng)
-        loss = discriminator_loss(in_source(images.source), in_source(fake_source))
+        loss = discriminator_loss(*_together(in_source, images.source, fake_source))
         if images.fake_target is None:
             return loss
         in_target = self.cyclegan.target_discriminator
         fake_target = self.pools["target"].exchange(images.fake_target, self.rng)
-        return loss + discriminator_loss(in_target(images.target), in_target(fake_target))
+        return loss + discriminator_loss(*_together(in_target, images.target, fake_target))
 
     def decay(self, progress: float) -> float:
         return min(1, 2 * (1 - progress))
@@ -145,6 +154,13 @@ class CycleGANModule(TrainingModule):
                 k: v for k, v in checkpoint["state_dict"].items() if not k.startswith(prefix)
             }
             checkpoint["state_dict"] = trained | self.pipeline.network.state_dict(prefix=prefix)
+
+
+def _together(network: nn.Module, *batches: Tensor) -> list[Tensor]:
+    """The network's answer to each batch, from one call unless it has batch norm."""
+    if any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules()):
+        return [network(batch) for batch in batches]
+    return list(network(torch.cat(batches)).chunk(len(batches)))
 
 
 def _held_fixed(network: nn.Module, images: Tensor) -> Tensor:

@@ -28,6 +28,7 @@ class TrainingModule(ScoringModule, ABC):
         super().__init__(pipeline)
         require(learning_rate > 0, f"learning_rate must be above 0, but is {learning_rate}.")
         self.learning_rate = learning_rate
+        self._is_logged = True
         self._seed = torch.initial_seed()
         self.rng = np.random.default_rng(self._seed)
         """This iteration's random numbers, the same on every rank."""
@@ -69,7 +70,9 @@ class TrainingModule(ScoringModule, ABC):
         groups = self.trainer.optimizers[0].param_groups
         for group, factor in zip(groups, self._rate_factors, strict=True):
             group["lr"] = rate * factor
-        self.log("train/learning_rate", rate)
+        self._is_logged = (self.global_step + 1) % self.trainer.log_every_n_steps == 0
+        if self._is_logged:
+            self.log("train/learning_rate", rate)
 
         self.rng = np.random.default_rng([self._seed, batch_idx])
         dropout_seed = int(self.rng.integers(2**62)) + self.global_rank
@@ -78,6 +81,8 @@ class TrainingModule(ScoringModule, ABC):
             torch.cuda.manual_seed(dropout_seed)
 
     def log_losses(self, **losses: Tensor) -> None:
-        """Log each term's value over the global batch."""
+        """Log each term's value over the global batch, in the iterations that the loggers take."""
+        if not self._is_logged:
+            return
         values = mean_over_ranks(torch.stack([loss.detach().float() for loss in losses.values()]))
         self.log_dict({f"train/{name}": value for name, value in zip(losses, values, strict=True)})

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from ..core.errors import require
 from .base import Rebuildable
-from .layers import initialise_gan, instance_norm
+from .layers import InstanceNorm, initialise_gan
 
 
 class Discriminator(Rebuildable):
@@ -28,8 +28,8 @@ class Discriminator(Rebuildable):
             stride = 2 if level < depth else 1
             self.layers += nn.Sequential(
                 nn.Conv2d(channels[level - 1], channels[level], 4, stride, 1, bias=False),
-                instance_norm(channels[level]),
-                nn.LeakyReLU(0.2, inplace=True),
+                InstanceNorm(),
+                nn.LeakyReLU(0.2),
             )
         self.layers.append(nn.Conv2d(channels[-1], 1, 4, 1, 1))
         self.apply(initialise_gan)

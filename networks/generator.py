@@ -10,12 +10,13 @@ from torch import Tensor, nn
 from ..core.errors import require
 from ..core.resizing import certainly, pad_to_multiple
 from .base import Rebuildable
-from .layers import initialise_gan, instance_norm
+from .convolution import quicken
+from .layers import InstanceNorm, initialise_gan
 
 Upsampling = Literal["transposed", "resize"]
 Norm = Callable[[int], nn.Module]
 
-_NORMS: dict[str, Norm] = {"instance": instance_norm, "batch": nn.BatchNorm2d}
+_NORMS: dict[str, Norm] = {"instance": lambda _: InstanceNorm(), "batch": nn.BatchNorm2d}
 
 
 class Generator(Rebuildable):
@@ -54,6 +55,7 @@ class Generator(Rebuildable):
             nn.Tanh(),
         )
         self.apply(initialise_gan)
+        quicken(self)
 
     def forward(self, images: Tensor) -> Tensor:
         height, width = images.shape[-2:]
@@ -100,4 +102,4 @@ def _reflecting_conv(inputs: int, outputs: int, kernel: int, bias: bool = False)
 
 def _activated(convolution: nn.Module, norm: nn.Module) -> nn.Module:
     # The norm subtracts any bias again, so these convolutions have none.
-    return nn.Sequential(convolution, norm, nn.ReLU(inplace=True))
+    return nn.Sequential(convolution, norm, nn.ReLU())

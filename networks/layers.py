@@ -1,11 +1,29 @@
 """Layers shared by the generator and the discriminator."""
 
-from torch import nn
+import torch
+from torch import Tensor, nn
+
+_EPSILON = 1e-5
 
 
-def instance_norm(channels: int) -> nn.Module:
-    # `InstanceNorm2d` computes the same, but on one channels-last image its gradient is wrong.
-    return nn.GroupNorm(channels, channels, affine=False)
+class InstanceNorm(nn.Module):
+    """Batch norm of each image alone.
+
+    On channels-last images, `InstanceNorm2d` has a wrong gradient for a batch of one, and
+    `GroupNorm` takes several times as long.
+    """
+
+    def forward(self, features: Tensor) -> Tensor:
+        if torch.compiler.is_compiling():
+            return nn.functional.group_norm(features, features.shape[1], eps=_EPSILON)
+        count, channels, height, width = features.shape
+        images = [
+            # Not `F.batch_norm`, which spans all ranks during training.
+            torch.batch_norm(pixels, None, None, None, None, True, 0, _EPSILON, True)
+            for pixels in features.permute(0, 2, 3, 1).reshape(count, -1, channels)
+        ]
+        joined = torch.cat(images) if count > 1 else images[0]
+        return joined.view(count, height, width, channels).permute(0, 3, 1, 2)
 
 
 def initialise_gan(module: nn.Module) -> None:

@@ -11,6 +11,7 @@ from ..core.geometry import Geometry
 from ..core.labels import IGNORE, OUTLIER, LabelSpace
 from ..core.resizing import certainly, resize_images, resized_bands
 from .base import Rebuildable
+from .convolution import quicken
 from .generator import Generator
 from .network import Network
 from .open_set import OpenSetSegmenter
@@ -27,6 +28,11 @@ class Answer(NamedTuple):
     """That class's probability."""
     outlier: Tensor | None = None
     """The outlier head's score on a scale from 0 to 1. Above a half, a pixel is flagged."""
+
+    def of(self, index: int) -> Answer:
+        """One image's, as a batch of one."""
+        parts: list[Any] = [None if maps is None else maps[index : index + 1] for maps in self]
+        return Answer(*parts)
 
     def decision(self) -> Tensor:
         """The classes, with `OUTLIER` for what is flagged."""
@@ -63,6 +69,7 @@ class Pipeline(Rebuildable):
             f"The network does {network.task} with {network.classes} classes, but the data is for "
             f"{labels.task} with {len(labels)}. Choose a network that fits.",
         )
+        quicken(network)
         self.network, self.generator = network, generator
         self.labels, self.geometry = labels, geometry
 

@@ -49,10 +49,10 @@ def cluster_environment() -> ClusterEnvironment:
 def keep_freed_memory() -> None:
     """glibc returns each freed activation to the kernel, and faults it in again the next step."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold, mapped_blocks = -1, -4
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 2**30)
-        mallopt(mmap_threshold, 2**25)
+        mallopt(trim_threshold, 2**31 - 1)
+        mallopt(mapped_blocks, 0)
 
 
 def share_cores(ranks: int) -> None:

@@ -11,6 +11,7 @@ datasets:
 classes: carla13
 labelled: 148
 
+trainer: {precision: auto}
 data:
   batch_size: 2
   augmentation: {crop: [512, 1024]}

@@ -10,6 +10,7 @@ datasets:
       test: [Town01, Town05]
 classes: carla15
 
+trainer: {precision: auto}
 data:
   batch_size: 8  # the thesis gives none
   augmentation: {crop: [256, 256], flip: false}

@@ -3,6 +3,7 @@
 datasets:
   target: {class_path: Cityscapes, root: cityscapes}
 
+trainer: {precision: auto}
 data:
   batch_size: 8  # the thesis gives none for the CNNs
   augmentation: {crop: [512, 512], flip: false}

@@ -7,6 +7,7 @@ datasets:
 classes: [alarm_clock, apple, cat, chair, cup, elephant, hedgehog, horse, shoe, teapot]
 labelled: 75
 
+trainer: {precision: auto}
 data:
   batch_size: 32
   augmentation: {crop: [224, 224]}

@@ -12,6 +12,7 @@ class_subsets:
   ]
 labelled: 148
 
+trainer: {precision: auto}
 data:
   batch_size: 2
   augmentation: {crop: [512, 1024]}

@@ -22,6 +22,7 @@ datasets:
     held_out: false
     frames: 200
 
+trainer: {precision: auto}
 data:
   batch_size: 32
   augmentation: {crop: [384, 384], zoom: 1.5}

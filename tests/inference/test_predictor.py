@@ -135,7 +135,7 @@ def test_a_large_image_goes_through_in_tiles_and_bands_with_the_same_result(monk
     predictor.pipeline.network.register_forward_pre_hook(
         lambda _, given: seen.append(given[0].shape)
     )
-    monkeypatch.setattr(resizing, "_BAND_VALUES", 20_000)
+    monkeypatch.setattr(resizing, "_BAND_VALUES", {"cpu": 20_000})
     tiled = predictor(image, ["confidence"])
     assert seen == [(1, 3, 64, 64)] * 6
     assert (tiled.mask == whole.mask).mean() > 0.999
@@ -178,3 +178,17 @@ def test_each_kind_of_checkpoint_writes_its_extras_and_refuses_the_others(smoke_
     for extra in ("translation", "outlier", "fusion", "cityscapes"):
         assert f"{extra} needs" in predict("stage_a", extra).error
     assert not Path("stage_a").exists()
+
+
+def test_frames_in_a_batch_get_what_each_gets_alone(smoke_run):
+    rng = np.random.default_rng(0)
+    for index, size in enumerate([(40, 56)] * 3 + [(36, 44)] + [(40, 56)] * 2):
+        save_image(Path(f"mixed/{index}.png"), rng.integers(256, size=(*size, 3), dtype=np.uint8))
+    predictor, extras = Predictor(smoke_run / "stage_c/model.ckpt"), ["confidence", "translation"]
+    found = dict(predictor.stream("mixed", extras))
+    assert list(found) == list("012345")
+    for name, together in found.items():
+        alone = predictor(f"mixed/{name}.png", extras)
+        assert together.confidence == pytest.approx(alone.confidence, abs=1e-5)
+        assert (together.mask == alone.mask).mean() > 0.999
+        assert np.array_equal(together.translation, alone.translation)

@@ -6,6 +6,7 @@ from torch import nn
 
 from cuebridge.core.errors import UserError
 from cuebridge.networks import Discriminator, Generator
+from cuebridge.networks.layers import InstanceNorm
 
 
 def weight_count(network):
@@ -57,7 +58,7 @@ def test_gradients_are_right_for_one_channels_last_image(build):
     reference = copy.deepcopy(network).to(torch.float64, memory_format=torch.contiguous_format)
     for parent in list(reference.modules()):
         for name, child in parent.named_children():
-            if isinstance(child, nn.GroupNorm | nn.InstanceNorm2d):
+            if isinstance(child, InstanceNorm):
                 setattr(parent, name, InstanceNormByFormula())
 
     image = torch.rand(1, 3, 32, 32) * 2 - 1
