@@ -1,6 +1,7 @@
 """The `cuebridge` command. Heavy imports wait until a subcommand needs them."""
 
 import argparse
+import gc
 import sys
 from importlib import import_module, metadata
 from pathlib import Path
@@ -39,6 +40,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     command = parser.parse_args(arguments[:1] or ["--help"]).command
 
+    gc.set_threshold(50_000)  # importing torch makes a million objects, and no garbage
     # The user's own classes may lie in the current folder. Last, so that they shadow nothing.
     sys.path.append(str(Path.cwd()))
     with explaining_errors():

@@ -9,9 +9,10 @@ import inspect
 import pkgutil
 import typing
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from jsonargparse import ArgumentParser, set_dumper, set_parsing_settings
+from jsonargparse import ArgumentParser, Namespace, set_dumper, set_parsing_settings
 
 from ...core.errors import suggest, unwrapping_user_errors
 from ...core.text import to_yaml
@@ -26,6 +27,8 @@ _OUR_PACKAGES = (
     "datamodules.outliers",
 )
 _ROOT = __name__.partition(".")[0]
+_PARSED: dict[tuple[type, str, str], Namespace] = {}
+"""Parsing is slow, and many jobs have the same data."""
 
 # A stage's `model`, `data` and `trainer` stay settings until LightningCLI builds them.
 set_parsing_settings(instantiate_subclass_spec_in_any=False)
@@ -98,13 +101,23 @@ def resolve(class_path: str, where: str) -> tuple[str, Any]:
 
 def instantiate(base: type, settings: Any, where: str) -> Any:
     """Build a subclass of `base`, with each value checked against its type."""
+    asked = base, where, repr(settings)
+    with explaining_settings(), unwrapping_user_errors():
+        if asked not in _PARSED:
+            _PARSED[asked] = _parser(base, where).parse_object(
+                {where: expand(settings, base, where)}
+            )
+        return _parser(base, where).instantiate(_PARSED[asked])[where]
+
+
+@cache
+def _parser(base: type, where: str) -> ArgumentParser:
     parser = ArgumentParser(exit_on_error=False)
     parser.add_subclass_arguments(base, where)
-    with explaining_settings(), unwrapping_user_errors():
-        parsed = parser.parse_object({where: expand(settings, base, where)})
-        return parser.instantiate(parsed)[where]
+    return parser
 
 
+@cache
 def _our_classes() -> dict[str, type]:
     packages = (pkgutil.resolve_name(f"{_ROOT}.{name}") for name in _OUR_PACKAGES)
     exported = {name: getattr(package, name) for package in packages for name in package.__all__}

@@ -189,7 +189,8 @@ def _parse_general(settings: Settings) -> General:
     with explaining_settings():
         general = General(**parser.parse_object(settings).as_dict())
     require(0 <= general.seed < 2**32, f"seed must be from 0 to 4294967295, not {general.seed}.")
-    return general
+    # The parser reads any text in them as YAML once more, and a folder named 2024 as a number.
+    return replace(general, datasets=settings.get("datasets", {}))
 
 
 def _stage_settings(name: str, merged: Settings, layers: Sequence[Settings]) -> Settings:

@@ -135,3 +135,10 @@ def test_yaml_saved_on_windows_reads_like_clean_yaml():
     Path("file.yaml").write_bytes(b"\xef\xbb\xbfseed: 3\r\n\r\nlabelled: 2\r\n")
     general = load(configs=[Path("file.yaml")]).general
     assert (general.seed, general.labelled) == (3, 2)
+
+
+def test_a_folder_with_a_number_for_its_name_stays_text():
+    assert (
+        load("--datasets.target={class_path: CamVid, root: '2024'}").layouts["target"].root
+        == "2024"
+    )
