@@ -76,10 +76,12 @@ class ResumeCheckpoint(Callback):
         self._agreed_signal = stop
 
     def _save(self, trainer: Trainer) -> None:
+        # `save_checkpoint` would copy it in memory and again through the temporary folder.
+        state = trainer._checkpoint_connector.dump_checkpoint(weights_only=False)
         if trainer.is_global_zero:
             with atomic_path(self.path) as scratch:
-                trainer.save_checkpoint(scratch, weights_only=False)
+                with scratch.open("wb") as file:
+                    torch.save(state, file)
                 flush_to_disk(scratch)
-        else:
-            trainer.save_checkpoint(self.path, weights_only=False)  # takes part, writes nothing
+        trainer.strategy.barrier()
         self._saved_at, self._just_saved = time.monotonic(), True

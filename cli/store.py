@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def main(command: str, arguments: list[str]) -> None:
     options = _parser().parse_args(arguments)
 
-    from ..stages.runner.pruning import entries, prune
+    from ..stages.runner.pruning import entries, finish_pruning, prune
     from ..stages.runner.store import Store
 
     console, store = make_console(), Store(options.store, RUNS / ".cache")
@@ -30,6 +30,7 @@ def main(command: str, arguments: list[str]) -> None:
         unused = [entry for entry in shown if entry.is_unused]
         console.out(f"The store has {_amount(shown)}. Unused: {_amount(unused)}.")
     elif not shown:
+        finish_pruning(store)
         console.out("Everything is in use. Delete the run folders that you do not need first.")
     elif options.yes or (sys.stdin.isatty() and input(f"Remove {_amount(shown)}? [y/N] ") == "y"):
         console.out(f"Removed {_amount(prune(store, {entry.folder for entry in shown}))}.")

@@ -92,7 +92,7 @@ def is_intact(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None
-    except zipfile.BadZipFile:
+    except Exception:  # damage can fail anywhere in the reader
         return False
 
 

@@ -31,7 +31,7 @@ class UserError(ExplainedError):
 def explaining_errors() -> Iterator[None]:
     """Turn an explained error into its message and its exit code."""
     try:
-        with _explaining_the_disk():
+        with explaining_the_disk():
             yield
     except ExplainedError as error:
         print(f"cuebridge: {error}", file=sys.stderr)
@@ -39,16 +39,16 @@ def explaining_errors() -> Iterator[None]:
 
 
 @contextmanager
-def _explaining_the_disk() -> Iterator[None]:
+def explaining_the_disk() -> Iterator[None]:
     try:
         yield
     except (OSError, RuntimeError) as raised:
         error = raised if isinstance(raised, OSError) else raised.__context__  # torch.save wraps it
         if isinstance(error, OSError) and error.errno in _NO_ROOM:
             raise ExplainedError(
-                f"There is no room to write {error.filename or 'a file'}: {error.strerror}. "
-                "Finished work is kept. Free some space, as `cuebridge store prune` does, and run "
-                "the same command again."
+                f"There is no room to write {error.filename2 or error.filename or 'a file'}: "
+                f"{error.strerror}. Finished work is kept. Free some space, as `cuebridge store "
+                "prune` does, and run the same command again."
             ) from error
         if isinstance(error, OSError) and error.errno in _NO_ACCESS and error.filename:
             raise UserError(

@@ -34,10 +34,9 @@ class ArrayCache:
     def renew(self, name: str) -> bool:
         """Mark an array as wanted. False if it is not there."""
         try:
-            with suppress(PermissionError):  # it is another user's
-                os.utime(self._path(name))
-        except FileNotFoundError:
-            return False
+            os.utime(self._path(name))
+        except OSError:  # also if it is another user's, or on a read-only disk
+            return self._path(name).exists()
         return True
 
     def offer(self, name: str, array: NDArray[np.uint8]) -> None:
@@ -55,7 +54,7 @@ class ArrayCache:
             self._taken = self._survey()
         limit = _limit()
         while self._taken + size > limit and self._oldest_last:
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, PermissionError):
                 path = self._oldest_last.pop()
                 if time.time() - (stat := path.stat()).st_mtime > _IN_USE_SECONDS:
                     path.unlink()

@@ -26,7 +26,7 @@ from .prediction import Extra, Prediction, check_extras, predict
 
 Source = str | PathLike[str]
 _WORKING_PIXELS_AT_ONCE = {"cpu": 2**17, "cuda": 2**21}
-_FRAME_PIXELS_AT_ONCE, _FRAMES_AT_ONCE = 2**22, 64
+_FRAME_PIXELS_AT_ONCE, _FRAMES_AT_ONCE = 2**22, 16
 
 
 class Written(NamedTuple):
@@ -141,6 +141,7 @@ class Predictor:
         except UserError:
             return 1
         working = _WORKING_PIXELS_AT_ONCE[self.pipeline.network.mean.device.type]
+        working = min(working, self.pipeline.tile**2)
         limits = working // (height * width), _FRAME_PIXELS_AT_ONCE // size[1:].numel()
         return max(min(*limits, _FRAMES_AT_ONCE), 1)
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-_EPSILON = 1e-5
+_EPSILON, _MOST_LAUNCHES = 1e-5, 8
 
 
 class InstanceNorm(nn.Module):
@@ -14,7 +14,7 @@ class InstanceNorm(nn.Module):
     """
 
     def forward(self, features: Tensor) -> Tensor:
-        if torch.compiler.is_compiling():
+        if torch.compiler.is_compiling() or (features.is_cuda and len(features) > _MOST_LAUNCHES):
             return nn.functional.group_norm(features, features.shape[1], eps=_EPSILON)
         count, channels, height, width = features.shape
         images = [

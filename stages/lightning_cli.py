@@ -120,8 +120,8 @@ class StageCLI(LightningCLI):
         if ckpt_path:
             require(
                 not Path(ckpt_path).is_file() or is_intact(Path(ckpt_path)),
-                f"{ckpt_path} is damaged. Restore it from a copy, or delete it to train this "
-                "stage from its start.",
+                f"{ckpt_path} is damaged, or is no checkpoint. Restore it from a copy. Without "
+                "it, the stage trains from its start.",
             )
             require(
                 "optimizer_states" in read_tensors(Path(ckpt_path)),

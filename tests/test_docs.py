@@ -11,7 +11,7 @@ from support.commands import LATEST, REPOSITORY, cuebridge, stages, trained
 from support.folders import pixels, write_tutorial_folders
 from support.tiny import save_image
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):

@@ -20,6 +20,7 @@ from .settings import SettingError, Settings, check_keys, explaining_settings
 
 _OUR_PACKAGES = (
     "stages",
+    "callbacks",
     "lightning_modules",
     "networks",
     "datamodules",

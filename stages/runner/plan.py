@@ -63,12 +63,13 @@ def plan_table(visits: Iterable[Visit], store: Store) -> Table:
 
 def disk_forecast(visits: Sequence[Visit], store: Store) -> str:
     rooms = [step.room for visit in visits for step in visit.steps if step.room]
-    needed = sum(room.kept for room in rooms) + max((room.scratch for room in rooms), default=0)
+    kept, scratch = sum(r.kept for r in rooms), max((r.scratch for r in rooms), default=0)
     existing = next(folder for folder in (store.root, *store.root.parents) if folder.exists())
     is_open_ended = any(visit.product is None for visit in visits)
     return (
-        f"The store needs about {filesize.decimal(needed)} more"
-        f"{', without the work that waits for results' * is_open_ended}. "
+        f"The store needs about {filesize.decimal(kept)} more"
+        f"{', without the work that waits for results' * is_open_ended}, "
+        f"and up to {filesize.decimal(scratch)} beside that while it works. "
         f"Its disk has {filesize.decimal(shutil.disk_usage(existing).free)} free."
     )
 

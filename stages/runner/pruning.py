@@ -7,6 +7,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from ...core.errors import UserError, require
 from ...core.files import bytes_under
 from .run_folder import RESULTS
 from .store import PRUNING, RECORD, Store
+
+_PRUNED = ".pruned-"
 
 
 class Entry(NamedTuple):
@@ -34,7 +37,8 @@ class Entry(NamedTuple):
 
 class _Claim(NamedTuple):
     path: Path
-    run: Path
+    runs: set[Path]
+    """Where its run may still be."""
     keys: list[str]
     is_held: bool
 
@@ -45,13 +49,13 @@ def entries(store: Store) -> list[Entry]:
     runs, held = defaultdict[str, set[Path]](set), set[str]()
     for claim in _claims(store):
         held.update(claim.keys if claim.is_held else ())
-        for key in claim.keys if claim.run.exists() else ():
-            runs[key].add(claim.run)
+        for key in claim.keys:
+            runs[key] |= claim.runs
     for run, key in _keys_of_runs_nearby(store):
         runs[key].add(run)
 
     found = []
-    finished = (record.parent for record in root.glob(f"*/{RECORD}"))
+    finished = (record.parent for record in root.glob(f"[!.]*/{RECORD}"))
     for folder in sorted([*finished, *root.glob("partial/*")]):
         key = folder.name.partition(".")[0]
         is_held = key in held or _is_locked(root / "locks" / key)  # a rank may outlive its runner
@@ -62,33 +66,47 @@ def entries(store: Store) -> list[Entry]:
 
 def prune(store: Store, shown: Collection[Path]) -> list[Entry]:
     """Remove those of these folders that are still unused, and return them."""
-    trash = store.root / "trash"
-    trash.mkdir(exist_ok=True)
     with store.lock_file(PRUNING) as pruning:
         fcntl.flock(pruning, fcntl.LOCK_EX)
         unused = [entry for entry in entries(store) if entry.is_unused and entry.folder in shown]
         for entry in unused:  # by a rename, so that no run ever finds half of one
-            entry.folder.rename(trash / uuid.uuid4().hex)
+            entry.folder.rename(store.root / f"{_PRUNED}{uuid.uuid4().hex}")
             (store.root / "locks" / entry.key).unlink(missing_ok=True)
         for claim in _claims(store):
-            if not (claim.is_held or claim.run.exists()):
+            if not (claim.is_held or claim.runs):
                 claim.path.unlink()
-    shutil.rmtree(trash, ignore_errors=True)
+    finish_pruning(store)
     return unused
+
+
+def finish_pruning(store: Store) -> None:
+    """Delete what has been taken out of the store, also by a prune that was interrupted."""
+    for folder in store.root.glob(f"{_PRUNED}*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _claims(store: Store) -> Iterator[_Claim]:
     for path in store.root.glob("claims/*"):
         if lines := path.read_text(encoding="utf-8").splitlines():
-            run = (store.root.resolve() / json.loads(lines[0])).resolve()
-            yield _Claim(path, run, lines[1:], _is_locked(path))
+            places = {(store.root.resolve() / place).resolve() for place in json.loads(lines[0])}
+            yield _Claim(path, set(filter(_may_exist, places)), lines[1:], _is_locked(path))
+
+
+def _may_exist(path: Path) -> bool:
+    """True too of a colleague's run that this user may not look at."""
+    try:
+        path.stat()
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
 
 
 def _keys_of_runs_nearby(store: Store) -> Iterator[tuple[Path, str]]:
     """A run folder that was renamed is not where its claim says, but may lie beside the store."""
-    for depth in range(1, 5):
-        for path in store.root.resolve().parent.glob("[!.]*/" * depth + RESULTS):
-            with suppress(ValueError, LookupError, TypeError, AttributeError):  # somebody else's
+    parents = {store.root.absolute().parent, store.root.resolve().parent}
+    for parent, depth in product(parents, range(1, 5)):
+        for path in parent.glob("[!.]*/" * depth + RESULTS):
+            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # not ours
                 for entry in json.loads(path.read_text(encoding="utf-8"))["stages"].values():
                     yield from ((path.parent.resolve(), key) for key in entry["keys"])
 

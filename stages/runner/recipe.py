@@ -187,7 +187,7 @@ def _parse_general(settings: Settings) -> General:
     parser = ArgumentParser(exit_on_error=False)
     parser.add_class_arguments(General)
     with explaining_settings():
-        general = General(**parser.parse_object(settings).as_dict())
+        general = General(**parser.parse_object(copy.deepcopy(settings)).as_dict())
     require(0 <= general.seed < 2**32, f"seed must be from 0 to 4294967295, not {general.seed}.")
     # The parser reads any text in them as YAML once more, and a folder named 2024 as a number.
     return replace(general, datasets=settings.get("datasets", {}))

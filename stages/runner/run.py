@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...core.errors import ExplainedError
+from ...core.errors import ExplainedError, explaining_the_disk
 from ...core.files import fresh_folder
 from ...reports.page import Verdict, write_report
 from .contract import WaitingForLabels
@@ -56,8 +56,9 @@ class Run:
     def _execute(self, execution: Execution) -> Verdict:
         folder, tracker = execution.folder, execution.tracker
         try:
-            for name in self.wanted:
-                execution.need(name)
+            with explaining_the_disk():
+                for name in self.wanted:
+                    execution.need(name)
         except BaseException as error:
             is_waiting = isinstance(error, WaitingForLabels)
             tracker.close(None, failed=not is_waiting)

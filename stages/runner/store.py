@@ -4,7 +4,7 @@
 <key>/                  a finished job: read-only files and record.json, which lists their digests
 partial/<key>.<id>/     an attempt, which becomes <key>/ by one rename
 locks/<key>             held while an attempt runs
-claims/<id>             a run's folder and the keys that it uses, a line each; held while it runs
+claims/<id>             a run's paths, then its keys, a line each; held while it runs
 ```
 """
 
@@ -90,8 +90,12 @@ class Store:
 
         with path.open("a", encoding="utf-8") as claim:
             _lock(claim, fcntl.LOCK_EX)
-            # Relative, so that a project can move with its runs and its store.
-            add(json.dumps(os.path.relpath(run.resolve(), self.root.resolve())))
+            # Both, so that the store can move alone or with its runs.
+            add(
+                json.dumps(
+                    [str(run.resolve()), os.path.relpath(run.resolve(), self.root.resolve())]
+                )
+            )
             yield add
 
     def begin(self, key: str) -> Path:

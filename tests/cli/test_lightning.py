@@ -70,7 +70,7 @@ def test_weights_are_never_scored_with_another_normalisation(smoke_run):
         ("fit", "--model.alpha=2", "from 0 to 1"),
         ("fit", "--model.alpah=0.5", "alpah"),
         ("fit", "--ckpt_path={run}/stage_c/model.ckpt", "resume.ckpt"),
-        ("fit", "--ckpt_path={run}/stage_c/config.yaml", "Cannot read"),
+        ("fit", "--ckpt_path={run}/stage_c/config.yaml", "is damaged"),
         ("fit", "--model.geometry.resize=16", "Change both"),
         ("test", "--ckpt_path={run}/stage_a/model.ckpt", "other classes or networks"),
     ],

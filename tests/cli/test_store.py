@@ -81,3 +81,22 @@ def test_a_folder_that_is_no_store_is_left_alone():
     outcome = attempt("store", "prune", "--yes", "--store=mine")
     assert (outcome.code, Path("mine/partial/work").exists()) == (2, True)
     assert "not a store" in outcome.error
+
+
+def test_a_store_that_moved_to_another_disk_keeps_the_jobs_of_its_runs(orphan):
+    before = stored()
+    Path("big/disk").mkdir(parents=True)
+    STORE.root.symlink_to(STORE.root.rename("big/disk/store").absolute())
+    cuebridge("store", "prune", "--yes")
+    assert stored() == before - {orphan}
+
+
+def test_a_run_that_this_user_may_not_look_at_keeps_its_jobs(orphan, monkeypatch):
+    def private(path, stat=Path.stat, **options):
+        if path.name == "dropped":
+            raise PermissionError
+        return stat(path, **options)
+
+    monkeypatch.setattr(Path, "stat", private)
+    cuebridge("store", "prune", "--yes")
+    assert orphan in stored()

@@ -22,18 +22,23 @@ def finished_work():
     return {path: digest for job in STORE.glob("*-*") for path, digest in contents(job).items()}
 
 
-def test_a_full_disk(smoke_run):
-    def no_room_for_a_checkpoint():
-        size = (smoke_run / "stage_c/model.ckpt").stat().st_size // 2
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+def test_a_full_disk(smoke_run, monkeypatch):
+    monkeypatch.setenv("MISHAP", "SIGTERM 1")
+    assert attempt(*ANEW).code == 143
+    monkeypatch.delenv("MISHAP")
+    (resume,) = STORE.glob("partial/*/resume.ckpt")
+    saved, before = resume.read_bytes(), finished_work()
 
-    before = finished_work()
+    def no_room_for_another():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(saved) - 1000,) * 2)
+
     full = subprocess.run(
-        [EXECUTABLE, *ANEW], preexec_fn=no_room_for_a_checkpoint, capture_output=True, text=True
+        [EXECUTABLE, *ANEW], preexec_fn=no_room_for_another, capture_output=True, text=True
     )
     assert full.returncode == 1
-    assert "There is no room to write" in full.stderr
+    assert re.search(r"There is no room to write \S*\.store\S*resume.ckpt", full.stderr)
     assert "Traceback" not in full.stderr
+    assert [path.read_bytes() for path in STORE.glob("partial/*/resume.ckpt")] == [saved]
     assert finished_work() == before
     cuebridge(*ANEW)
     assert same(weights(LATEST / "stage_c"), weights(smoke_run / "stage_c"))

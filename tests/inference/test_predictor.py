@@ -121,10 +121,10 @@ def test_only_a_few_images_are_held_at_a_time(monkeypatch):
         return image
 
     monkeypatch.setattr(inputs, "read_image", counted)
-    for number in range(40):
+    for number in range(100):
         save_image(Path(f"in/{number}.png"), IMAGE)
-    assert Predictor(by_channel()).write("in", "out").images == 40
-    assert max(most) < 6
+    assert Predictor(by_channel()).write("in", "out").images == 100
+    assert max(most) < 2 * 16 + 6, "two batches, and those that are read ahead"
 
 
 def test_a_large_image_goes_through_in_tiles_and_bands_with_the_same_result(monkeypatch):

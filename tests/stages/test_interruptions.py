@@ -1,7 +1,5 @@
-import fcntl
 import os
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,10 +7,10 @@ import pytest
 from cuebridge.core.checkpoint import read_tensors
 from cuebridge.stages.runner import launch
 from support.commands import (
-    EXECUTABLE,
     LATEST,
     attempt,
     cuebridge,
+    is_unlocked,
     logged,
     stages,
     wait_until,
@@ -90,38 +88,3 @@ def test_slurms_warning_saves_and_requeues(monkeypatch, tmp_path):
     assert attempt(*COMMAND).code == 128 + signal.SIGUSR1
     assert Path("asked.txt").read_text() == "requeue 1234\n"
     assert read_tensors(LATEST / "stage_c/running/resume.ckpt")["global_step"] == 2
-
-
-def is_unlocked(path):
-    with path.open() as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-    return True
-
-
-@pytest.mark.parametrize(
-    ("send", "number", "code"),
-    [
-        (os.killpg, signal.SIGINT, 130),
-        (os.kill, signal.SIGTERM, 143),
-        (os.killpg, signal.SIGTERM, 143),
-        (os.kill, signal.SIGKILL, -9),
-    ],
-)
-def test_a_signal_to_the_runner_or_its_whole_job_ends_the_ranks(send, number, code, monkeypatch):
-    monkeypatch.setenv("SLOW_STEP", "2")
-    endless = [EXECUTABLE, *COMMAND, "--stage_c.trainer.max_steps=100000", "--trainer.devices=2"]
-    with subprocess.Popen([*endless, "--data.workers=1"], start_new_session=True) as runner:
-        try:
-            wait_until(lambda: ITERATIONS.exists() and len(ITERATIONS.read_text().split()) >= 2)
-            (partial,) = Path("runs/.store/partial").iterdir()
-            lock = Path("runs/.store/locks", partial.stem)
-            assert not is_unlocked(lock)
-            send(runner.pid, number)
-            assert runner.wait(120) == code
-            wait_until(lambda: is_unlocked(lock))  # every rank holds it while it lives
-        finally:
-            runner.kill()
-    assert (partial / "resume.ckpt").exists() == (number != signal.SIGKILL)

@@ -12,11 +12,13 @@ from support.outliers import write_outlier_datasets
 from support.tiny import write_class_folders, write_papers_datasets, write_sketchy, write_streets
 
 SMALL_WORLD = [
-    f"--datasets.{d}.{s}=3" for d in ("source", "target") for s in ("train", "val", "test")
+    f"--datasets.{name}={{train: 3, val: 2, test: 1, size: [48, 64]}}"
+    for name in ("source", "target")
 ]
 QUICK_CUES = ["--eed.steps=2", "--cues.seeds=[0]"]
 PAPERS_CUES = [*QUICK_CUES, "--cues.cues=[RGB, SHED]"]
 ONE_QUERY = "--active={query: 2, episodes: 1}"
+NARROW = "--stage_b.model.cyclegan={generator: {width: 8}, discriminator: {width: 8}}"
 UNTRAINED = "--ladder.model.network.pretrained=false"
 TWO_HEADS = [
     UNTRAINED,
@@ -31,7 +33,7 @@ PAPERS_ADAPTATION = [
     "--labelled=1",
     "--datasets.target.resize=[36, 48]",
     "--stage_a.model.network.encoder=resnet18",
-    "--stage_b.model.cyclegan.generator.width=8",
+    NARROW,
 ]
 SHRUNK = {
     "camvid-outliers": (
@@ -40,7 +42,7 @@ SHRUNK = {
     ),
     "two-head-cityscapes": ("val/miou", [*TWO_HEADS, "--datasets.vistas.resize=36"]),
     "two-head-vistas": ("val/miou", [*TWO_HEADS, "--datasets.cityscapes.resize=36"]),
-    "carla-camvid": ("test/miou", [ONE_QUERY]),
+    "carla-camvid": ("test/miou", [ONE_QUERY, "--datasets.target.resize=36"]),
     "synthia-cityscapes": ("val/miou", PAPERS_ADAPTATION),
     "carla-cityscapes": ("val/miou", PAPERS_ADAPTATION),
     "pacs": ("test/accuracy", [ONE_QUERY, "--active.baseline.limit=2"]),
@@ -49,7 +51,11 @@ SHRUNK = {
         [
             ONE_QUERY,
             "--active={strategies: [entropy], seeds: [0], baseline: {limit: 2}}",
-            *(f"--datasets.{name}={{test: 1, val: 1}}" for name in ("source", "target")),
+            *(
+                f"--datasets.{name}={{test: 1, val: 1, resize: 36}}"
+                for name in ("source", "target")
+            ),
+            NARROW,
         ],
     ),
     "demo": (
@@ -58,7 +64,7 @@ SHRUNK = {
             *SMALL_WORLD,
             *QUICK_CUES,
             ONE_QUERY,
-            "--datasets.unknowns.test=3",
+            "--datasets.unknowns.test=2",
             "--outlier.negatives.objects.count=60",
         ],
     ),

@@ -1,12 +1,9 @@
 import errno
 import fcntl
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from cuebridge.stages.runner.store import Store
-from support.commands import EXECUTABLE, trained
 
 
 @pytest.fixture
@@ -34,11 +31,3 @@ def test_without_locks_the_first_published_attempt_stays_whole(store, monkeypatc
             attempt = store.begin("key")
             (attempt / "result").write_text(text)
             assert (store.publish("key", attempt, 1.0) / "result").read_text() == "first"
-
-
-def test_two_runners_at_once_train_a_stage_once():
-    command = [EXECUTABLE, "run", "smoke", "stage_a", "--trainer.max_steps=20", "--out"]
-    runners = [subprocess.Popen([*command, out]) for out in ("one", "two")]
-    assert [runner.wait(300) for runner in runners] == [0, 0]
-    assert [*trained("one"), *trained("two")] == ["stage_a"]
-    assert Path("one/stage_a/model.ckpt").samefile("two/stage_a/model.ckpt")

@@ -1,6 +1,7 @@
 """Running the command line and reading what it leaves."""
 
 import csv
+import fcntl
 import io
 import json
 import sys
@@ -72,6 +73,15 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def is_unlocked(path):
+    with path.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
 
 
 def contents(folder):
