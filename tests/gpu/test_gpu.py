@@ -45,6 +45,12 @@ def test_every_stage_runs(precision):
         assert all(0 < loss < 100 for loss in logged(LATEST / name, "train/loss").values())
 
 
+def test_compiled_stages_run():
+    compiled = ["--trainer.callbacks=[{class_path: Compile}]", "--trainer.precision=auto"]
+    cuebridge("run", "smoke", "stage_c", "--trainer.accelerator=gpu", *compiled)
+    assert all(0 < loss < 100 for loss in logged(LATEST / "stage_c", "train/loss").values())
+
+
 def test_a_gpu_predicts_what_a_cpu_does(smoke_run):
     image = rough_image(90, 131).byte().permute(1, 2, 0).numpy()
     for stage, extra in (("stage_c", "translation"), ("fusion", "fusion"), ("outlier", "outlier")):
