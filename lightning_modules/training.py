@@ -70,7 +70,8 @@ class TrainingModule(ScoringModule, ABC):
         groups = self.trainer.optimizers[0].param_groups
         for group, factor in zip(groups, self._rate_factors, strict=True):
             group["lr"] = rate * factor
-        self._is_logged = (self.global_step + 1) % self.trainer.log_every_n_steps == 0
+        interval = self.trainer.log_every_n_steps  # type: ignore[attr-defined]
+        self._is_logged = (self.global_step + 1) % interval == 0
         if self._is_logged:
             self.log("train/learning_rate", rate)
 
