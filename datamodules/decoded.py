@@ -44,7 +44,7 @@ class DecodedSamples:
         """Decode whatever is new, which also finds faulty files before training does."""
 
         def decode(index: int) -> None:
-            self._decode(index)
+            self._decode(index)  # not returned, or all arrays would be in memory at once
 
         in_threads(
             decode, [i for i, name in enumerate(self.digests) if not self._cache.renew(name)]

@@ -121,21 +121,19 @@ class Predictor:
             faults.append(str(fault))
 
         read = ahead(_read, (frame for found in inputs for frame in found.frames()), _threads())
-        for size, alike in groupby(read, lambda pair: getattr(pair[1], "shape", None)):
-            for batch in batched(alike, self._batch_size(size), strict=False):
+        for size_or_fault, alike in groupby(read, _size_or_fault):
+            if isinstance(size_or_fault, UserError):  # no two are equal, so it stands alone
+                refuse(size_or_fault)
+                continue
+            for batch in batched(alike, self._batch_size(size_or_fault), strict=False):
                 frames, images = zip(*batch, strict=True)
-                if size is None:
-                    refuse(images[0])
-                    continue
                 try:
                     yield from zip(frames, predict(self.pipeline, images, extras), strict=True)
                 except UserError as fault:  # of their size, and so of each
                     for frame in frames:
                         refuse(UserError(f"{frame.origin}: {fault}"))
 
-    def _batch_size(self, size: torch.Size | None) -> int:
-        if size is None:
-            return 1
+    def _batch_size(self, size: torch.Size) -> int:
         try:
             height, width = self.pipeline.geometry.working_size(*size[1:])
         except UserError:
@@ -156,6 +154,11 @@ def _read(frame: Frame) -> tuple[Frame, Tensor | UserError]:
         return frame, frame.read()
     except UserError as fault:
         return frame, fault
+
+
+def _size_or_fault(read: tuple[Frame, Tensor | UserError]) -> torch.Size | UserError:
+    _, image = read
+    return image if isinstance(image, UserError) else image.shape
 
 
 def _as_tensor(image: Source | Image.Image | NDArray[np.uint8]) -> Tensor:

@@ -10,12 +10,20 @@ import pytest
 
 from cuebridge.core.files import bytes_under
 from cuebridge.stages.runner.store import Store
-from support.commands import EXECUTABLE, LATEST, attempt, contents, cuebridge, trained, weights
+from support.commands import (
+    EXECUTABLE,
+    LATEST,
+    MISHAP_RUN,
+    attempt,
+    contents,
+    cuebridge,
+    trained,
+    weights,
+)
 from support.tiny import same
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
 STORE = Path("runs/.store")
-ANEW = ["run", "smoke", "stage_c", "--stage_c.trainer.callbacks=[support.user_code.Mishap]"]
 
 
 def finished_work():
@@ -24,7 +32,7 @@ def finished_work():
 
 def test_a_full_disk(smoke_run, monkeypatch):
     monkeypatch.setenv("MISHAP", "SIGTERM 1")
-    assert attempt(*ANEW).code == 143
+    assert attempt(*MISHAP_RUN).code == 143
     monkeypatch.delenv("MISHAP")
     (resume,) = STORE.glob("partial/*/resume.ckpt")
     saved, before = resume.read_bytes(), finished_work()
@@ -33,14 +41,14 @@ def test_a_full_disk(smoke_run, monkeypatch):
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(saved) - 1000,) * 2)
 
     full = subprocess.run(
-        [EXECUTABLE, *ANEW], preexec_fn=no_room_for_another, capture_output=True, text=True
+        [EXECUTABLE, *MISHAP_RUN], preexec_fn=no_room_for_another, capture_output=True, text=True
     )
     assert full.returncode == 1
     assert re.search(r"There is no room to write \S*\.store\S*resume.ckpt", full.stderr)
     assert "Traceback" not in full.stderr
     assert [path.read_bytes() for path in STORE.glob("partial/*/resume.ckpt")] == [saved]
     assert finished_work() == before
-    cuebridge(*ANEW)
+    cuebridge(*MISHAP_RUN)
     assert same(weights(LATEST / "stage_c"), weights(smoke_run / "stage_c"))
 
 
@@ -49,8 +57,8 @@ def test_a_read_only_store_serves_what_it_has_and_refuses_the_rest():
     as_a_mortal = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
     before, command = contents(STORE), [*as_a_mortal, EXECUTABLE]
     try:
-        subprocess.run([*command, *ANEW[:3]], check=True)
-        refused = subprocess.run([*command, *ANEW], capture_output=True, text=True)
+        subprocess.run([*command, *MISHAP_RUN[:3]], check=True)
+        refused = subprocess.run([*command, *MISHAP_RUN], capture_output=True, text=True)
     finally:
         subprocess.run(["chmod", "-R", "u+w", STORE], check=True)
     assert refused.returncode == 2
@@ -60,13 +68,13 @@ def test_a_read_only_store_serves_what_it_has_and_refuses_the_rest():
 
 def test_a_damaged_resume_checkpoint_is_refused(monkeypatch):
     monkeypatch.setenv("MISHAP", "SIGTERM 1")
-    assert attempt(*ANEW).code == 143
+    assert attempt(*MISHAP_RUN).code == 143
     (resume,) = STORE.glob("partial/*/resume.ckpt")
     whole = bytearray(resume.read_bytes())
     whole[len(whole) // 2 : len(whole) // 2 + 256] = bytes(range(256))
     for damaged in (whole, whole[:-100]):
         next(STORE.glob("partial/*/resume.ckpt")).write_bytes(damaged)
-        failed = subprocess.run([EXECUTABLE, *ANEW], capture_output=True, text=True)
+        failed = subprocess.run([EXECUTABLE, *MISHAP_RUN], capture_output=True, text=True)
         assert failed.returncode == 2
         assert "resume.ckpt is damaged" in failed.stderr
 
@@ -77,8 +85,8 @@ def test_a_stage_that_was_stopped_while_being_published_is_not_trained_again(mon
 
     with monkeypatch.context() as patch:
         patch.setattr(Store, "publish", interrupted)
-        assert attempt(*ANEW).code == 130
-    cuebridge(*ANEW)
+        assert attempt(*MISHAP_RUN).code == 130
+    cuebridge(*MISHAP_RUN)
     assert trained() == {"stage_c"}
     assert Path("iterations.txt").read_text().split() == ["0", "1", "2", "3"]
 

@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from cuebridge.core.checkpoint import read_tensors
-from support.commands import EXECUTABLE, LATEST, is_unlocked, wait_until
+from support.commands import EXECUTABLE, LATEST, MISHAP_RUN, is_unlocked, wait_until
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
-COMMAND = ["run", "smoke", "stage_c", "--stage_c.trainer.callbacks=[support.user_code.Mishap]"]
 ITERATIONS = Path("iterations.txt")
 
 
@@ -24,7 +23,7 @@ ITERATIONS = Path("iterations.txt")
 )
 def test_a_signal_to_the_runner_or_its_whole_job_ends_the_ranks(send, number, code, monkeypatch):
     monkeypatch.setenv("SLOW_STEP", "2")
-    endless = [EXECUTABLE, *COMMAND, "--stage_c.trainer.max_steps=100000", "--trainer.devices=2"]
+    endless = [EXECUTABLE, *MISHAP_RUN, "--stage_c.trainer.max_steps=100000", "--trainer.devices=2"]
     with subprocess.Popen([*endless, "--data.workers=1"], start_new_session=True) as runner:
         try:
             wait_until(lambda: ITERATIONS.exists() and len(ITERATIONS.read_text().split()) >= 2)
@@ -42,7 +41,7 @@ def test_a_signal_to_the_runner_or_its_whole_job_ends_the_ranks(send, number, co
 def test_a_nan_loss_stops_the_stage_and_keeps_the_last_good_state(monkeypatch):
     monkeypatch.setenv("MISHAP", "NaN 2")
     failed = subprocess.run(
-        [EXECUTABLE, *COMMAND, "--resume_seconds=0"], capture_output=True, text=True
+        [EXECUTABLE, *MISHAP_RUN, "--resume_seconds=0"], capture_output=True, text=True
     )
     assert failed.returncode == 1
     assert "the loss is NaN or infinite at iteration 3" in failed.stderr

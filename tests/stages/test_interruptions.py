@@ -8,6 +8,7 @@ from cuebridge.core.checkpoint import read_tensors
 from cuebridge.stages.runner import launch
 from support.commands import (
     LATEST,
+    MISHAP_RUN,
     attempt,
     cuebridge,
     is_unlocked,
@@ -19,7 +20,6 @@ from support.commands import (
 from support.tiny import same
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
-COMMAND = ["run", "smoke", "stage_c", "--stage_c.trainer.callbacks=[support.user_code.Mishap]"]
 ITERATIONS = Path("iterations.txt")
 
 
@@ -35,13 +35,13 @@ def test_a_stopped_stage_keeps_finished_work_and_then_ends_as_if_never_stopped(
     mishap, settings, code, iterations, monkeypatch, smoke_run
 ):
     monkeypatch.setenv("MISHAP", mishap)
-    outcome = attempt(*COMMAND, *settings)
+    outcome = attempt(*MISHAP_RUN, *settings)
     assert outcome.code == code
     assert "stage_c" in outcome.error
     assert stages().keys() & {"stage_a", "stage_b", "stage_c"} == {"stage_a", "stage_b"}
 
     monkeypatch.delenv("MISHAP")
-    cuebridge(*COMMAND, *settings)
+    cuebridge(*MISHAP_RUN, *settings)
     assert ITERATIONS.read_text().split() == iterations.split()
     assert same(weights(LATEST / "stage_c"), weights(smoke_run / "stage_c"))
     assert logged(LATEST / "stage_c", "train/loss") == logged(smoke_run / "stage_c", "train/loss")
@@ -50,10 +50,10 @@ def test_a_stopped_stage_keeps_finished_work_and_then_ends_as_if_never_stopped(
 @pytest.mark.parametrize(("mishap", "code"), [("SIGTERM 1", 143), ("raise 2", 1)])
 def test_a_run_that_one_of_two_ranks_stopped_goes_on_with_one(mishap, code, monkeypatch):
     monkeypatch.setenv("MISHAP", mishap)
-    assert attempt(*COMMAND, "--trainer.devices=2", "--resume_seconds=0").code == code
+    assert attempt(*MISHAP_RUN, "--trainer.devices=2", "--resume_seconds=0").code == code
     monkeypatch.delenv("MISHAP")
     ITERATIONS.unlink()
-    assert "resume" in cuebridge(*COMMAND)
+    assert "resume" in cuebridge(*MISHAP_RUN)
     assert ITERATIONS.read_text().split() == ["2", "3"]
 
 
@@ -74,7 +74,7 @@ def test_a_rank_that_hangs_is_killed_after_the_deadline(monkeypatch):
     monkeypatch.setattr(launch, "_GRACE_SECONDS", 1)
     monkeypatch.setenv("MISHAP", "hang 1")
     monkeypatch.setenv("RUNNER", str(os.getpid()))
-    assert attempt(*COMMAND, "--trainer.devices=2").code == 143
+    assert attempt(*MISHAP_RUN, "--trainer.devices=2").code == 143
     (partial,) = Path("runs/.store/partial").iterdir()
     wait_until(lambda: is_unlocked(Path("runs/.store/locks", partial.stem)))
 
@@ -85,6 +85,6 @@ def test_slurms_warning_saves_and_requeues(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("SLURM_JOB_ID", "1234")
     monkeypatch.setenv("MISHAP", "SIGUSR1 1")
-    assert attempt(*COMMAND).code == 128 + signal.SIGUSR1
+    assert attempt(*MISHAP_RUN).code == 128 + signal.SIGUSR1
     assert Path("asked.txt").read_text() == "requeue 1234\n"
     assert read_tensors(LATEST / "stage_c/running/resume.ckpt")["global_step"] == 2

@@ -17,6 +17,8 @@ from cuebridge.core.digests import file_digest
 EXECUTABLE = str(Path(sys.executable).with_name("cuebridge"))
 REPOSITORY = Path(__file__).parents[2]
 LATEST = Path("runs/smoke/latest")
+# Trains stage c anew, and does what the variable MISHAP says.
+MISHAP_RUN = ["run", "smoke", "stage_c", "--stage_c.trainer.callbacks=[support.user_code.Mishap]"]
 
 # Shrinks a shipped recipe for real data to the tiny files of the tests.
 TINY = [
