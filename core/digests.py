@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from .errors import UserError
@@ -28,24 +30,31 @@ class DigestCache:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "digests.json"
-        self._known: dict[str, list[str]] = (
-            json.loads(self._path.read_text()) if self._path.exists() else {}
-        )
+        self._known = _parsed(self._path, _stamp(self._path.stat())) if self._path.exists() else {}
 
     def of(self, paths: Iterable[Path]) -> list[str]:
         digests, learnt = [], False
         for path in paths:
             try:
                 stat = path.stat()
-                stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
-                known_stamp, digest = self._known.get(str(path.absolute()), ["", ""])
+                stamp, name = _stamp(stat), str(path.absolute())
+                known_stamp, digest = self._known.get(name, ["", ""])
                 if known_stamp != stamp:
                     digest = file_digest(path)
                     if time.time() - stat.st_ctime > _SETTLING_SECONDS:
-                        self._known[str(path.absolute())], learnt = [stamp, digest], True
+                        self._known[name], learnt = [stamp, digest], True
             except OSError as error:
                 raise UserError(f"Cannot read {path}: {error.strerror}.") from error
             digests.append(digest)
         if learnt:
             write_text(self._path, json.dumps(self._known))
         return digests
+
+
+def _stamp(stat: os.stat_result) -> str:
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+
+
+@lru_cache(maxsize=1)
+def _parsed(path: Path, stamp: str) -> dict[str, list[str]]:
+    return json.loads(path.read_text())

@@ -1,6 +1,8 @@
 """A dataset on disk, read in the recipe's classes."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from functools import cached_property
 from operator import itemgetter
@@ -24,6 +26,17 @@ from .formats import SPLITS, AnomalyFormat, Format, MaskFormat, Sample
 from .formats.files import read_image
 
 _ILLEGAL = -1
+_listings: ContextVar[dict[Hashable, tuple[list[Sample], Format]]] = ContextVar("listings")
+
+
+@contextmanager
+def listing_once() -> Iterator[None]:
+    """Within this block no folder changes, so datasets with the same settings share a listing."""
+    token = _listings.set({})
+    try:
+        yield
+    finally:
+        _listings.reset(token)
 
 
 class Dataset:
@@ -68,15 +81,12 @@ class Dataset:
     def samples(self, split: str) -> list[Sample]:
         """A split's samples. Images of a class that the recipe leaves out are not among them."""
         if split not in self._splits:
-            samples = [
-                sample
-                for sample in self.layout.samples(self.folder, split)
-                if not isinstance(sample.label, str) or sample.label in self._indices
-            ]
-            ordered = sorted(
-                zip(self.blind_names(samples), samples, strict=True), key=itemgetter(0)
-            )
-            self._splits[split] = [sample for _, sample in ordered]
+            shared = _listings.get({})
+            key = type(self.layout), repr((vars(self.layout), self._indices)), self.folder, split
+            if key not in shared:
+                # The key may hold the address of a part of the layout, which must stay taken.
+                shared[key] = self._list(split), self.layout
+            self._splits[split] = shared[key][0]
         return self._splits[split]
 
     def blind_names(self, samples: Sequence[Sample]) -> list[str]:
@@ -199,6 +209,15 @@ class Dataset:
         if isinstance(sample.label, str):
             return torch.tensor(self._indices[sample.label])
         return torch.empty(0)
+
+    def _list(self, split: str) -> list[Sample]:
+        samples = [
+            sample
+            for sample in self.layout.samples(self.folder, split)
+            if not isinstance(sample.label, str) or sample.label in self._indices
+        ]
+        ordered = sorted(zip(self.blind_names(samples), samples, strict=True), key=itemgetter(0))
+        return [sample for _, sample in ordered]
 
     @property
     def _masks(self) -> MaskFormat:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...core.errors import ExplainedError, explaining_the_disk
 from ...core.files import fresh_folder
+from ...datamodules.dataset import listing_once
 from ...reports.page import Verdict, write_report
 from .contract import WaitingForLabels
 from .execute import Execution, Tracker
@@ -24,9 +25,10 @@ class Run:
     ) -> None:
         self.recipe, self.store, self._runs = recipe, store, runs
         self.wanted = recipe.select(stages)
-        self.plan = plan(recipe, store, self.wanted)
-        planned = {visit.name for visit in self.plan}
-        others = survey(recipe, store, [name for name in recipe.stages if name not in planned])
+        with listing_once():
+            self.plan = plan(recipe, store, self.wanted)
+            planned = {visit.name for visit in self.plan}
+            others = survey(recipe, store, [name for name in recipe.stages if name not in planned])
         self._bystanders = [visit for visit in others if visit.name not in planned]
         self._out = RunFolder(out, recipe) if out else None
         if self._out:
