@@ -10,7 +10,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c stage-d baselines active sweep sweep-wandb cues fusion outlier test faults gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c stage-d retouch baselines active sweep sweep-wandb cues fusion outlier test faults gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-32s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,9 @@ demo smoke: $(INSTALLED) ## Run every stage of that recipe on the built-in world
 
 stage-a stage-b stage-c stage-d: $(INSTALLED) ## Run one stage of RECIPE, and what it needs
 	$(BIN)/cuebridge run $(RECIPE) $(subst -,_,$@) $(ARGS)
+
+retouch: $(INSTALLED) ## Run RECIPE's retoucher, for an expert that must stay frozen
+	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 baselines: $(INSTALLED) ## Run RECIPE's from-scratch, fine-tuned and oracle baselines
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)

@@ -1,20 +1,15 @@
 """`cuebridge audit`."""
 
 import json
-import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import require
 from ..core.files import fresh_name, write_text
-from .options import (
-    RUNS,
-    add_dataset,
-    user_path,
-)
+from .console import make_console, printing_record
+from .options import RUNS, add_dataset, user_path
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -24,10 +19,7 @@ def main(command: str, arguments: list[str]) -> None:
         not folder.is_file() and not any(folder.glob("*")),
         f"{folder} is in use. Give --out a new or empty folder.",
     )
-    with redirect_stdout(sys.stderr if options.json else sys.stdout):
-        record = _audit(options, folder)
-    if options.json:
-        print(json.dumps(record, indent=2))
+    printing_record(lambda: _audit(options, folder), as_json=options.json)
 
 
 def _parser() -> ArgumentParser:
@@ -48,8 +40,6 @@ def _parser() -> ArgumentParser:
 
 
 def _audit(options: Namespace, folder: Path) -> dict[str, Any]:
-    from rich.console import Console
-
     from ..core.devices import choose_device
     from ..datamodules.cues.texture import Texture
     from ..inference import load_pipeline
@@ -73,7 +63,7 @@ def _audit(options: Namespace, folder: Path) -> dict[str, Any]:
         )
     write_text(folder / "audit.json", json.dumps(findings.record, indent=2) + "\n")
     write_audit(findings.record, findings.examples, folder)
-    console = Console(highlight=False, markup=False)
+    console = make_console()
     console.print(*printed_tables(findings.record))
     console.out(f"Tables and pictures are in {folder}")
     return findings.record

@@ -1,14 +1,12 @@
 """`cuebridge data check`."""
 
-import json
-import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import require
 from ..core.files import fresh_name
+from .console import make_console, printing_record
 from .options import RUNS, add_cache_dir, add_format, user_path
 
 
@@ -18,11 +16,7 @@ def main(command: str, arguments: list[str]) -> None:
     require(
         sheet.suffix == ".png" and not sheet.exists(), f"--out is {sheet}. Name a new PNG file."
     )
-    with redirect_stdout(sys.stderr if options.json else sys.stdout):
-        record = _check(options, sheet)
-    if options.json:
-        print(json.dumps(record, indent=2))
-    faults = record["faults"]
+    faults = printing_record(lambda: _check(options, sheet), as_json=options.json)["faults"]
     require(not faults, "\n".join([f"{len(faults)} fault{'s' * (len(faults) > 1)}:", *faults]))
 
 
@@ -54,7 +48,6 @@ def _check(options: Namespace, sheet: Path) -> dict[str, Any]:
     from ..reports.data import contact_sheet, data_tables
     from ..stages.runner.class_paths import instantiate
     from .readers import entry_of
-    from .run import make_console
 
     layout = instantiate(Format, entry_of(options.format, options.root, options.option), "format")
     dataset = Dataset.in_own_classes("format", layout, Path(), options.cache_dir)

@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser
 
+from .console import make_console
 from .options import add_dataset
 
 
@@ -20,15 +21,14 @@ def main(command: str, arguments: list[str]) -> None:
     from ..inference import load_pipeline
     from ..inference.evaluating import evaluate
     from ..networks.base import allow_classes
-    from ..reports.summary import evaluation_tables
+    from ..reports.evaluation import evaluation_tables
     from ..stages.process import quieten_lightning
     from .readers import dataset_for, recorded_scoring
-    from .run import make_console
 
     quieten_lightning()
     allow_classes(options.allow_class)
     pipeline, device = load_pipeline(options.checkpoint), choose_device(options.accelerator)
-    subsets = recorded_scoring(options.checkpoint, "model").get("subsets")
+    subsets = recorded_scoring(options.checkpoint, "model").get("subsets") or {}
     record = evaluate(pipeline, dataset_for(pipeline, options), options.split, device, subsets)
     if options.json:
         print(json.dumps(record, indent=2))

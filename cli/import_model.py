@@ -1,11 +1,10 @@
 """`cuebridge import`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 from ..core.errors import require
-from .options import add_resize, geometry_of, key_values
+from .options import add_resize, geometry_of, key_values, user_path
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -18,8 +17,8 @@ def _parser() -> ArgumentParser:
     )
     add = parser.add_argument
     add("class_path", metavar="CLASS_PATH", help="module.Class, or a function that builds it")
-    add("weights", metavar="WEIGHTS", type=Path, help="its state_dict, or a .safetensors file")
-    add("--out", metavar="FILE", type=Path, required=True, help="the checkpoint to write")
+    add("weights", metavar="WEIGHTS", type=user_path, help="its state_dict, or a .safetensors file")
+    add("--out", metavar="FILE", type=user_path, required=True, help="the checkpoint to write")
     add("--classes", metavar="NAME", nargs="+", required=True, help="one per output, in order")
     # There is no default: a guess would give plausible but wrong predictions.
     rgb: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("R", "G", "B"), "required": True}
@@ -39,7 +38,10 @@ def _import(options: Namespace) -> None:
     from ..networks.base import allow_classes
 
     arguments, geometry = key_values(options.arg, "--arg"), geometry_of(options)
-    require(max(options.mean) <= 1, "--mean and --std are for RGB in [0, 1]. Divide them by 255.")
+    require(
+        max(*options.mean, *options.std) <= 1,
+        "--mean and --std are for RGB in [0, 1]. Divide them by 255.",
+    )
     names = [name.strip() for word in options.classes for name in word.split(",") if name.strip()]
     labels = LabelSpace(names, options.task)
 

@@ -1,7 +1,6 @@
 """Options that several commands take."""
 
 from argparse import ArgumentParser, Namespace
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,12 +80,11 @@ def geometry_of(options: Namespace) -> Geometry:
 def key_values(pairs: list[str], option: str) -> dict[str, Any]:
     """Each value is read as YAML. A key may be dotted."""
     from ..core.text import parse_yaml
+    from ..stages.runner.settings import merge, nested
 
     values: dict[str, Any] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
         require(bool(equals), f"Write {option} as KEY=VALUE, not {pair!r}.")
-        *outer, last = key.split(".")
-        within = reduce(lambda nest, part: nest.setdefault(part, {}), outer, values)
-        within[last] = parse_yaml(text, f"The value of {option} {key}")
+        values = merge(values, nested(key, parse_yaml(text, f"The value of {option} {key}")))
     return values

@@ -85,6 +85,8 @@ def _recorded_entry(checkpoint: Path, entry: Settings) -> Settings:
     for name, recorded in sorted(
         data.get("datasets", {}).items(), key=lambda item: item[0] != "target"
     ):
+        if recorded["class_path"].endswith((".SuppliedClasses", ".SuppliedMasks")):
+            recorded = recorded["init_args"]["base"]
         settings = recorded["init_args"]
         root = "root" in settings and Path(data["data_root"], Path(settings["root"]).expanduser())
         is_same = not root or root.resolve() == Path(entry.get("root", "")).resolve()

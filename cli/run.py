@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .console import make_console
 from .options import RUNS, add_allow_class, add_cache_dir, add_store, user_path
 from .slurm import requeueing
 
@@ -48,7 +49,14 @@ def _parser() -> ArgumentParser:
         add(option, metavar="DIR", type=user_path, default=default, help=meaning + shown)
     add_store(parser)
     add_cache_dir(parser)
-    add("--config", metavar="FILE", type=Path, action="append", default=[], help="YAML overrides")
+    add(
+        "--config",
+        metavar="FILE",
+        type=user_path,
+        action="append",
+        default=[],
+        help="YAML overrides",
+    )
     add("--dry-run", action="store_true", help="check everything and print the plan")
     add("--wandb", action="store_true", help="log every stage to Weights & Biases")
     add_allow_class(parser)
@@ -65,12 +73,6 @@ def split_arguments(arguments: list[str], parser: ArgumentParser) -> tuple[list[
         else:
             known.append(word)
     return known, overrides
-
-
-def make_console() -> Console:
-    from rich.console import Console
-
-    return Console(highlight=False, markup=False)
 
 
 def checked(options: Namespace, overrides: list[str]) -> Run:
@@ -96,7 +98,7 @@ def checked(options: Namespace, overrides: list[str]) -> Run:
 
 def _run(options: Namespace, overrides: list[str]) -> None:
     from ..reports.summary import outlier_table, summary_table
-    from ..stages.runner.plan import data_table, disk_forecast, plan_table
+    from .plan_tables import data_table, disk_forecast, plan_table
 
     console = make_console()
     with console.status("Checking settings and data"):

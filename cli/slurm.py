@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.errors import ExplainedError
+from ..core.signals import STOPPED
 
 _WARNED = 128 + signal.SIGUSR1
 
@@ -27,7 +28,7 @@ def requeueing() -> Iterator[None]:
         yield
     except _Warned:
         _requeue()
-        raise ExplainedError("stopped. The same command goes on from here.", _WARNED) from None
+        raise ExplainedError(STOPPED, _WARNED) from None
     except ExplainedError as error:
         if error.exit_code == _WARNED:
             _requeue()

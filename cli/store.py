@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..core.errors import abridge
+from .console import make_console
 from .options import RUNS, add_store
-from .run import make_console
 
 if TYPE_CHECKING:
     from rich.table import Table

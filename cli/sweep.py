@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..core.errors import UserError, require, suggest
 from ..core.files import fresh_folder
 from . import run as run_command
+from .console import make_console
 from .options import RUNS, user_path
 from .slurm import requeueing
 
@@ -56,7 +57,7 @@ def _run_here(sweep: Sweep, count: int | None, out: Path | None, wandb: bool, dr
     from ..reports.sweep import Outcome, headline_scores, trial_table, write_sweep
     from ..stages.runner.objective import score_name
 
-    console, trials = run_command.make_console(), sweep.trials(count)
+    console, trials = make_console(), sweep.trials(count)
     names = [f"trial{number}" for number in range(1, len(trials) + 1)]
     require(
         not out or not out.exists() or (out / "trial1").is_dir() or not any(out.iterdir()),

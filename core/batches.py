@@ -37,6 +37,8 @@ class PoolBatch(NamedTuple):
     """One whole training image at the working resolution, without its label."""
 
     images: Tensor
+    is_counted: Tensor
+    """`(H, W)`, false under the ignore mask. For classification it is one value."""
     position: int
     """Its place in the training split."""
 

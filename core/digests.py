@@ -57,4 +57,7 @@ def _stamp(stat: os.stat_result) -> str:
 
 @lru_cache(maxsize=1)
 def _parsed(path: Path, stamp: str) -> dict[str, list[str]]:
-    return json.loads(path.read_text())
+    try:
+        return json.loads(path.read_text())
+    except ValueError:  # cut short by a loss of power
+        return {}

@@ -23,8 +23,8 @@ class ExplainedError(Exception):
 class UserError(ExplainedError):
     """A fault in the user's input. The message names the cause and the remedy."""
 
-    def __init__(self, message: str, exit_code: int = 2) -> None:
-        super().__init__(message, exit_code)
+    def __init__(self, message: str) -> None:
+        super().__init__(message, 2)
 
 
 @contextmanager

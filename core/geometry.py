@@ -121,10 +121,6 @@ class Geometry:
         assert self.ignore is not None
         return _unpacked(self.ignore).shape
 
-    def ignored_in_crop(self) -> Tensor | None:
-        """The fixed mask at its own resolution, less the margins."""
-        return self.cut(torch.from_numpy(_unpacked(self.ignore))) if self.ignore else None
-
     def _margins(self, height: int, width: int) -> list[int]:
         amounts = [(self.crop or {}).get(side, 0) for side in _SIDES]
         return [

@@ -2,6 +2,7 @@
 
 import signal
 
+STOPPED = "stopped. The same command goes on from here."
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.files import atomic_path
+from .files import atomic_path
+
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 Table = Sequence[Mapping[str, Any]]
 """Rows with the same keys. NaN stands for a value that does not exist."""
@@ -42,9 +44,21 @@ def write_csv(table: Table, path: Path) -> None:
         csv.writer(file).writerows([_cell(value) for value in row] for row in rows)
 
 
+def read_csv(path: Path) -> list[list[str]]:
+    """The rows as they were given to `write_csv`, and none if there is no such file."""
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8", newline="") as file:
+        return [[_unguarded(cell) for cell in row] for row in csv.reader(file)]
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.6g}"
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+    if isinstance(value, str) and value.startswith(_FORMULA):
         return f"'{value}"  # a spreadsheet would run it as a formula
     return value

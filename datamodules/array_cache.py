@@ -27,7 +27,7 @@ class ArrayCache:
         self._oldest_last: list[Path] = []
 
     def find(self, name: str) -> NDArray[np.uint8] | None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, EOFError, ValueError):  # a loss of power cuts files short
             return np.asarray(np.load(self._path(name), mmap_mode="c"))
         return None
 
@@ -43,11 +43,7 @@ class ArrayCache:
         with self._lock:
             fits = self._reserve(array.nbytes)
         if fits:
-            # Given a file, NumPy would report a full disk without its error number.
-            with atomic_path(self._path(name)) as scratch, scratch.open("wb") as file:
-                header = np.lib.format.header_data_from_array_1_0(array)
-                np.lib.format.write_array_header_1_0(file, header)
-                file.write(array.data)
+            save_array(self._path(name), array)
 
     def _reserve(self, size: int) -> bool:
         if self._taken is None:
@@ -77,6 +73,14 @@ class ArrayCache:
 
 shared_cache = cache(ArrayCache)
 """One for each folder, so that all of a process's datasets count towards one limit."""
+
+
+def save_array(path: Path, array: NDArray[np.generic]) -> None:
+    """`np.save`, which would report a full disk without its error number."""
+    array = np.ascontiguousarray(array)
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.data)
 
 
 def _limit() -> float:

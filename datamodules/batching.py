@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.batches import Examples, PoolBatch, ScoringBatch, TrainingBatch
+from ..core.labels import IGNORE
 from .dataset import Dataset
 from .formats import Sample
 
@@ -97,7 +98,7 @@ class ScoringBatches(torch.utils.data.Dataset[ScoringBatch]):
 class PoolBatches(torch.utils.data.Dataset[PoolBatch]):
     """One rank's part of the images to rate. A rank that runs out repeats one."""
 
-    def __init__(self, samples: Samples, rank: int = 0, ranks: int = 1) -> None:
+    def __init__(self, samples: Samples, rank: int, ranks: int) -> None:
         self.samples, self.rank, self.ranks = samples, rank, ranks
 
     def __len__(self) -> int:
@@ -105,7 +106,8 @@ class PoolBatches(torch.utils.data.Dataset[PoolBatch]):
 
     def __getitem__(self, index: int) -> PoolBatch:
         position = (index * self.ranks + self.rank) % len(self.samples)
-        return PoolBatch(self.samples[position][0][None] / 255, position)
+        image, blank = self.samples[position]
+        return PoolBatch(image[None] / 255, blank != IGNORE, position)
 
 
 @lru_cache(maxsize=8)

@@ -16,11 +16,9 @@ from ..core.digests import DigestCache, digest_of
 from ..core.errors import UserError, abridge, naming, require, suggest
 from ..core.files import write_text
 from ..core.geometry import Geometry
-from ..core.label_spaces import merged_into
 from ..core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
-from ..core.progress import in_threads
 from ..core.resizing import resize_mask
-from ..core.text import composed
+from ..core.threads import in_threads
 from .coarsening import coarsen
 from .formats import SPLITS, AnomalyFormat, Format, MaskFormat, Sample
 from .formats.files import read_image
@@ -226,6 +224,8 @@ class Dataset:
 
     def _working(self, image: Tensor, sample: Sample) -> Tensor:
         with naming(sample.image):
+            if not getattr(self.layout, "images_are_resized", False):
+                self.geometry.check(*image.shape[1:])
             return self.geometry.apply(image[None] / 255)[0]
 
     def _mask_reading(self) -> list[Any]:
@@ -257,16 +257,14 @@ class Dataset:
                 raise UserError(
                     f"{where}.rename: {new!r} is not a class of the recipe. {suggest(new, wanted)}"
                 )
-        rename = {**merged_into(wanted), **self.layout.rename}
-        same_names = {composed(name): name for name in wanted}
-        renamed = {n: rename.get(n, same_names.get(composed(n), n)) for n in own}
+        renamed = self.layout.renamed(own, wanted)
         absent = [name for name in wanted if name not in renamed.values()]
         require(
             may_lack_classes or not own or not absent,
             f"{where} ({self.folder}) has no class {abridge(absent)}. Map one of its own "
             f"({abridge(own, 30)}) to each with `rename`, or leave them out of `classes`.",
         )
-        return {old: wanted.index(new) for old, new in renamed.items() if new in wanted}
+        return {old: wanted.index(new) for old, new in renamed.items()}
 
     def _match_radii(self) -> dict[int, int]:
         radii, wanted = getattr(self.layout, "coarsen", {}), self.labels.names

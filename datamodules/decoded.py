@@ -1,18 +1,19 @@
 """Training samples, decoded once and then memory-mapped, as far as the cache holds them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.labels import IGNORE
-from ..core.progress import in_threads
 from ..core.resizing import resize_mask
+from ..core.threads import in_threads
 from .array_cache import shared_cache
 from .dataset import Dataset
 from .formats import Sample
+from .formats.files import image_size
 
 
 class DecodedSamples:
@@ -61,12 +62,20 @@ class DecodedSamples:
 
 
 class BlankSamples(DecodedSamples):
-    """Samples for a teacher to label. A blank label is 0, or void where nothing counts."""
+    """Samples for a model to label. A blank label is 0, or void where nothing counts."""
+
+    def __init__(self, dataset: Dataset, samples: Sequence[Sample]) -> None:
+        super().__init__(dataset, samples)
+        self._frame_size, self._blank = cache(image_size), cache(self._make_blank)
 
     def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
         image, _ = super().__getitem__(index)
         if self.dataset.labels.task == "classification":
             return image, torch.tensor(0)
-        if (ignored := self.dataset.geometry.ignored_in_crop()) is None:
+        if not self.dataset.geometry.ignore:
             return image, image.new_zeros(image.shape[1:])
-        return image, IGNORE * resize_mask(ignored.byte(), image.shape[1:])
+        return image, self._blank(self._frame_size(self.samples[index].image), image.shape[1:])
+
+    def _make_blank(self, frame: tuple[int, int], size: tuple[int, ...]) -> Tensor:
+        whole = torch.zeros(frame, dtype=torch.uint8)
+        return resize_mask(self.dataset.geometry.apply_to_mask(whole), size)

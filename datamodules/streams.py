@@ -180,7 +180,7 @@ class StreamsDataModule(LightningDataModule):
     @cached_property
     def pool(self) -> DecodedSamples:
         """All training images of the domain, without their labels."""
-        return DecodedSamples(self.domain, self._select(Stream(self.domain.name, labels=False)))
+        return BlankSamples(self.domain, self._select(Stream(self.domain.name, labels=False)))
 
     def _crop(
         self, samples: Samples, index: int, rng: np.random.Generator

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ..core.drawing import tinted, to_pixels
 from ..core.errors import collecting_faults, naming
 from ..core.geometry import Geometry
-from ..core.progress import in_threads
 from ..core.resizing import resize_mask
+from ..core.threads import in_threads
 from .dataset import Dataset
 from .formats import SPLITS, Sample
 from .formats.files import read_image

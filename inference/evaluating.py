@@ -23,7 +23,7 @@ def evaluate(
     dataset: Dataset,
     split: str | None,
     device: torch.device,
-    subsets: dict[str, list[str]] | None = None,
+    subsets: dict[str, list[str]],
 ) -> dict[str, Any]:
     """The `split`, the number of its `images` and the `metrics`. By default, the first split of
     validation, test and training that has labels."""
@@ -42,6 +42,8 @@ def evaluate(
         split in labelled,
         f"{dataset.folder} has no labelled {split} image. Labelled: {', '.join(labelled)}.",
     )
+    shared = {name: [c for c in subsets[name] if c in dataset.classes] for name in subsets}
+    subsets = {name: classes for name, classes in shared.items() if classes}
     batches, module = ScoringBatches(dataset, split), ScoringModule(pipeline, subsets)
     dataset.check(batches.samples)
     trainer = Trainer(

@@ -8,7 +8,7 @@ import torch
 
 from ..core.checkpoint import Checkpoint, Spec
 from ..core.errors import UserError, abridge, require
-from ..networks import CycleGAN, Generator, Network, Pipeline
+from ..networks import CycleGAN, Network, Pipeline, Translator
 from ..networks.base import rebuild
 
 
@@ -57,7 +57,7 @@ def load_cyclegan(checkpoint: str) -> CycleGAN:
     return _load(Path(checkpoint), "cyclegan")
 
 
-def load_generator(checkpoint: str) -> Generator:
+def load_generator(checkpoint: str) -> Translator:
     """The generator that translates images for a checkpoint's network.
 
     Args:

@@ -15,7 +15,8 @@ from torch import Tensor
 from ..core.devices import choose_device
 from ..core.errors import UserError, require
 from ..core.labels import LabelSpace
-from ..core.progress import ahead, track
+from ..core.progress import track
+from ..core.threads import ahead
 from ..datamodules.formats.files import image_tensor, read_image
 from ..networks import Pipeline
 from ..networks.base import allow_classes

@@ -8,6 +8,7 @@ from .influence import InfluenceModule
 from .ladder import LadderModule
 from .outlier import OutlierModule
 from .query import QueryModule
+from .retouching import RetouchModule
 from .scoring import ScoringModule
 from .self_training import SelfTrainingModule
 from .strategies import Diverse, Entropy, LeastConfidence, Margin, Pool, Random, Strategy
@@ -30,6 +31,7 @@ __all__ = [
     "Pool",
     "QueryModule",
     "Random",
+    "RetouchModule",
     "ScoringModule",
     "SelfTrainingModule",
     "Strategy",

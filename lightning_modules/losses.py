@@ -49,8 +49,8 @@ class CrossEntropy(nn.Module):
 
     def forward(self, logits: Tensor, labels: Tensor, emphasis: Tensor | float = 1) -> Tensor:
         """`emphasis` weighs each pixel, on top of its class."""
-        labels, counts = labels.long(), labels != self.ignore
-        weights = self.weights[labels * counts] * counts * emphasis
+        labels, is_counted = labels.long(), labels != self.ignore
+        weights = self.weights[labels * is_counted] * is_counted * emphasis
         losses = F.cross_entropy(
             logits.to(self.weights), labels, ignore_index=self.ignore, reduction="none"
         )

@@ -7,7 +7,7 @@ from torch import Tensor
 from ..core.batches import TrainingBatch, TrainingData
 from ..core.errors import require
 from ..core.labels import IGNORE, INLIER, OUTLIER, OUTLIER_LABELS, outlier_labels
-from ..networks import Generator, OpenSetSegmenter, Pipeline
+from ..networks import OpenSetSegmenter, Pipeline, Translator
 from .ladder import LadderModule
 from .losses import CrossEntropy, smallness
 from .ranks import global_batch_norm
@@ -26,13 +26,13 @@ class OutlierModule(LadderModule):
         self,
         outlier_weight: float = 0.2,
         small_weight: float = 20.0,
-        generator: Generator | None = None,
+        generator: Translator | None = None,
         **settings: Any,
     ) -> None:
         super().__init__(**settings)
         require(outlier_weight > 0, f"outlier_weight must be above 0, but is {outlier_weight}.")
         require(small_weight >= 1, f"small_weight must be 1 or more, but is {small_weight}.")
-        translator = generator and generator.requires_grad_(False)
+        translator = generator and generator.freeze()
         self.pipeline = Pipeline(
             self._network, settings["labels"], settings["geometry"], translator
         )

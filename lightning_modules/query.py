@@ -7,7 +7,6 @@ from torch import Tensor
 
 from ..core.batches import PoolBatch
 from ..core.errors import require
-from ..core.resizing import resize_mask
 from ..networks import Pipeline
 from .ranks import gather_objects
 from .scoring import ScoringModule
@@ -47,7 +46,7 @@ class QueryModule(ScoringModule):
         self._rows: dict[int, list[Tensor]] = {}
 
     def predict_step(self, batch: PoolBatch, batch_idx: int) -> None:
-        images, position = batch
+        images, is_counted, position = batch
         logits = self.pipeline.logits(images, images.shape[-2:])
         probabilities = logits.reshape(1, logits.shape[1], *logits.shape[2:] or (1, 1)).softmax(1)
         predicted = probabilities.max(1).indices
@@ -58,10 +57,8 @@ class QueryModule(ScoringModule):
             f"{list(predicted.shape)}, and gave {list(uncertainty.shape)}.",
         )
         # On the CPU, where sums have a fixed order and so equal images tie.
-        classes, weights = predicted.flatten().cpu(), uncertainty.flatten().cpu().double()
-        if (ignored := self.pipeline.geometry.ignored_in_crop()) is not None:
-            counts = resize_mask(ignored.byte(), predicted.shape[1:]).flatten() == 0
-            classes, weights = classes[counts], weights[counts]
+        is_counted = is_counted.cpu().view(predicted.shape[1:])
+        classes, weights = predicted[0].cpu()[is_counted], uncertainty[0].cpu()[is_counted].double()
         sums = (classes.bincount(w, logits.shape[1]).double() for w in (weights, None))
         features = self.strategy.describe(images, probabilities).flatten().cpu()
         self._rows[position] = [*(total / len(classes) for total in sums), features]

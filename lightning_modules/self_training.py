@@ -83,13 +83,13 @@ class SelfTrainingModule(SupervisedModule):
         Left alone, it gives rare classes to common ones, and the student makes that worse.
         """
         probabilities = self.pipeline.network(pool.images).to(pool.images).softmax(1).movedim(1, -1)
-        counts = pool.labels != self.pipeline.labels.ignore
-        totals = mean_over_ranks((probabilities * counts[..., None]).flatten(0, -2).sum(0))
+        is_counted = pool.labels != self.pipeline.labels.ignore
+        totals = mean_over_ranks((probabilities * is_counted[..., None]).flatten(0, -2).sum(0))
         seen = torch.where(totals.sum() > 0, totals / totals.sum(), self.predicted_shares)
         self.predicted_shares.lerp_(seen, 1 - self.momentum)
         boosts = (self.expected_shares / self.predicted_shares.clamp(min=1e-8)) ** self.alignment
         classes = (probabilities * boosts).max(-1).indices
-        return Examples(pool.images, classes.masked_fill(~counts, self.pipeline.labels.ignore))
+        return Examples(pool.images, classes.masked_fill(~is_counted, self.pipeline.labels.ignore))
 
     def harden(self, pool: Examples, donors: list[Examples]) -> Examples:
         if self.student.task == "segmentation":

@@ -93,7 +93,7 @@ class SupervisedModule(TrainingModule):
 
     def freeze_unused_parameters(self, size: tuple[int, int]) -> None:
         """Some encoders carry layers that they never call, and DDP would wait for those."""
-        network = self.learner.eval()
+        network = self.eval().learner
         parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         # Not `self.device`, which names the GPU before the weights are on it.
         outputs = self.trained_outputs(network.mean.new_zeros(1, 3, *size))

@@ -4,7 +4,7 @@ from .classifier import Classifier
 from .cyclegan import CycleGAN
 from .discriminator import Discriminator
 from .fusion import LateFusion
-from .generator import Generator
+from .generator import Generator, Translator
 from .hed import EdgeDetector
 from .imported import ImportedNetwork
 from .ladder import Ladder
@@ -12,6 +12,7 @@ from .network import Network
 from .open_set import OpenSetSegmenter
 from .pipeline import Pipeline
 from .pixelwise import PixelNetwork
+from .retoucher import Retoucher
 from .segmenter import Segmenter
 
 __all__ = [
@@ -27,5 +28,7 @@ __all__ = [
     "OpenSetSegmenter",
     "Pipeline",
     "PixelNetwork",
+    "Retoucher",
     "Segmenter",
+    "Translator",
 ]

@@ -6,7 +6,7 @@ import inspect
 import os
 import pkgutil
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 from torch import nn
 
@@ -39,6 +39,18 @@ class Rebuildable(nn.Module):
 
     def spec(self) -> Spec:
         return _describe(self)
+
+
+class Freezable(Rebuildable):
+    frozen = False
+
+    def freeze(self) -> Self:
+        """Fix weights and batch-norm statistics for good. Gradients still reach the input."""
+        self.frozen = True
+        return self.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.frozen)
 
 
 def checkpoint_of(networks: Mapping[str, Rebuildable]) -> Checkpoint:

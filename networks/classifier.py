@@ -6,8 +6,8 @@ import timm
 import torch
 from torch import Tensor
 
-from ..core.errors import UserError, suggest
 from .network import IMAGENET_MEAN, IMAGENET_STD, Channels, Network
+from .timm_models import building
 
 
 class Classifier(Network):
@@ -18,7 +18,7 @@ class Classifier(Network):
         architecture: The model's name in timm.
         pretrained: Start from timm's pretrained weights, which are downloaded.
         options: Further arguments of `timm.create_model`, such as `drop_rate`.
-        mean: Subtracted from RGB values in [0, 1].
+        mean: Subtracted from RGB values in [0, 1]. With `null`, the training images' own.
         std: Divides them after that.
     """
 
@@ -31,19 +31,14 @@ class Classifier(Network):
         architecture: str = "resnet18",
         pretrained: bool = False,
         options: dict[str, Any] | None = None,
-        mean: Channels = IMAGENET_MEAN,
-        std: Channels = IMAGENET_STD,
+        mean: Channels | None = IMAGENET_MEAN,
+        std: Channels | None = IMAGENET_STD,
     ) -> None:
         super().__init__("classification", classes, mean, std)
-        if not timm.is_model(architecture):
-            remedy = suggest(architecture, timm.list_models())
-            raise UserError(f"timm has no model {architecture!r}. {remedy}")
-        try:
+        with building(architecture, f"build {architecture}", "pretrained and options"):
             model = timm.create_model(
                 architecture, pretrained=pretrained, num_classes=classes, **options or {}
             )
-        except (RuntimeError, TypeError, ValueError) as error:
-            raise UserError(f"Cannot build {architecture}: {error}") from error
         self.model = model.to(memory_format=torch.channels_last)
 
     def logits(self, normalised: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Convolutions that give `Conv2d`'s result with less arithmetic, where a CPU trains in float32."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import torch
@@ -44,13 +45,17 @@ class QuickConv2d(nn.Conv2d):
             count, _, height, width = features.shape
             is_wide = 2 / (1 / self.in_channels + 1 / self.out_channels) >= _LEAST_WIDTH
             if self.kernel_size == (3, 3) and is_wide and count * height * width >= _FEWEST_PIXELS:
-                return self._biased(_winograd(features, self.weight, self.padding_mode))
+                return self._by(_winograd, features)
             if self.out_channels <= 4 and self.kernel_size == (7, 7) and not (height | width) % 2:
-                return self._biased(_four_at_once(features, self.weight, self.padding_mode))
+                return self._by(_four_at_once, features)
         return super().forward(features)
 
-    def _biased(self, features: Tensor) -> Tensor:
-        return features if self.bias is None else features + self.bias[:, None, None]
+    def _by(self, shortcut: Callable[[Tensor, Tensor, str], Tensor], features: Tensor) -> Tensor:
+        result = shortcut(features, self.weight, self.padding_mode)
+        result = result if self.bias is None else result + self.bias[:, None, None]
+        # A user's module may call `view` on it.
+        keeps_layout = features.is_contiguous() and self.weight.is_contiguous()
+        return result.contiguous() if keeps_layout else result
 
 
 def quicken(network: nn.Module) -> None:

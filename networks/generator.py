@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..core.errors import require
 from ..core.resizing import certainly, pad_to_multiple
-from .base import Rebuildable
+from .base import Freezable
 from .convolution import quicken
 from .layers import InstanceNorm, initialise_gan
 
@@ -19,8 +19,12 @@ Norm = Callable[[int], nn.Module]
 _NORMS: dict[str, Norm] = {"instance": lambda _: InstanceNorm(), "batch": nn.BatchNorm2d}
 
 
-class Generator(Rebuildable):
-    """Translates `(N, 3, H, W)` images in [-1, 1] into another domain, at the same size.
+class Translator(Freezable):
+    """Translates `(N, 3, H, W)` images in [-1, 1] into another domain, at the same size."""
+
+
+class Generator(Translator):
+    """CycleGAN's translator.
 
     Args:
         width: Channels after the first convolution.

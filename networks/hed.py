@@ -7,10 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..core.errors import UserError, require, suggest
+from ..core.errors import require
 from ..core.labels import LabelSpace
 from ..core.resizing import resize_images
 from .network import IMAGENET_MEAN, IMAGENET_STD, Channels, Network
+from .timm_models import building
 
 EDGE_LABELS = LabelSpace(["background", "edge"], palette=["#ffffff", "#000000"])
 
@@ -37,15 +38,11 @@ class EdgeDetector(Network):
         std: Channels = IMAGENET_STD,
     ) -> None:
         super().__init__("segmentation", len(EDGE_LABELS), mean, std)
-        if not timm.is_model(trunk):
-            raise UserError(f"timm has no model {trunk!r}. {suggest(trunk, timm.list_models())}")
         require(stages >= 1, f"stages must be at least 1, but is {stages}.")
-        try:
+        with building(trunk, f"build {stages} stages of {trunk}", "stages and pretrained"):
             self.trunk = timm.create_model(
                 trunk, pretrained, features_only=True, out_indices=tuple(range(stages))
             )
-        except (AssertionError, IndexError, OSError, RuntimeError) as error:
-            raise UserError(f"Cannot build {stages} stages of {trunk}: {error}") from error
         info = self.trunk.feature_info
         self.stride = info.reduction()[-1]  # type: ignore[union-attr, operator]
         self.sides = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in info.channels())  # type: ignore[union-attr, operator]

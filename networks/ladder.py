@@ -8,9 +8,9 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from ..core.errors import UserError, suggest
 from .ladder_decoder import Heads, LadderDecoder
 from .network import IMAGENET_MEAN, IMAGENET_STD, Activations, Channels, Network
+from .timm_models import building
 
 _ANY_IMAGE_SIZE: list[dict[str, Any]] = [{"dynamic_img_size": True}, {"strict_img_size": False}]
 """What timm's families of transformers need in order to take images of any size."""
@@ -79,16 +79,10 @@ class Ladder(Network):
 
 def _create(name: str, pretrained: bool, levels: int, options: dict[str, Any]) -> Any:
     """The model as an extractor of its last few feature maps."""
-    if ":" in name or not timm.is_model(name):
-        raise UserError(f"timm has no model {name!r}. {suggest(name, timm.list_models())}")
     arguments: dict[str, Any] = {"features_only": True, "out_indices": levels} | options
-    try:
+    remedy = "backbone, pretrained, options, and the number of widths"
+    with building(name, f"take {levels} feature maps from {name}", remedy):
         for any_size in _ANY_IMAGE_SIZE:
             with suppress(TypeError):
                 return timm.create_model(name, pretrained, **any_size | arguments)
         return timm.create_model(name, pretrained, **arguments)
-    except (AssertionError, IndexError, OSError, RuntimeError, TypeError, ValueError) as error:
-        raise UserError(
-            f"Cannot take {levels} feature maps from {name}: {error}. Check backbone, pretrained, "
-            "options, and the number of widths."
-        ) from error

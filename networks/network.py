@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +12,7 @@ from ..core.errors import UserError, require
 from ..core.labels import Task
 from ..core.resizing import pad_to_multiple, resize_images
 from ..core.views import CHANNELS, View, to_view
-from .base import Rebuildable
+from .base import Freezable
 from .tiling import slide
 
 Channels = tuple[float, float, float]
@@ -34,7 +34,7 @@ class Activations(NamedTuple):
     """The classes in each of `decoded`. All but the last are auxiliary."""
 
 
-class Network(Rebuildable, ABC):
+class Network(Freezable, ABC):
     """Maps `(N, 3, H, W)` RGB images in [0, 1], of any size, to logits.
 
     The logits are `(N, classes, H, W)` for segmentation and `(N, classes)` for classification.
@@ -63,7 +63,7 @@ class Network(Rebuildable, ABC):
         require((mean is None) == (std is None), "Give both mean and std, or set both to null.")
         require(view == "rgb" or mean is None, f"With view: {view}, set mean and std to null.")
         require(not std or min(std) > 0, f"Every value of std must be above 0, but std is {std}.")
-        self.task, self.classes, self.view, self.frozen = task, classes, view, False
+        self.task, self.classes, self.view = task, classes, view
         zeros, kept = [0.0] * CHANNELS[view], mean is None
         self.register_buffer("mean", torch.tensor(mean or zeros).view(-1, 1, 1), kept)
         self.register_buffer("std", torch.tensor(std or [1.0] * len(zeros)).view(-1, 1, 1), kept)
@@ -126,11 +126,3 @@ class Network(Rebuildable, ABC):
     def head_parameters(self) -> Iterable[nn.Parameter]:
         """Those that follow the encoder, if the network has one."""
         return ()
-
-    def freeze(self) -> Self:
-        """Fix weights and batch-norm statistics for good. Gradients still reach the input."""
-        self.frozen = True
-        return self.requires_grad_(False).eval()
-
-    def train(self, mode: bool = True) -> Self:
-        return super().train(mode and not self.frozen)

@@ -12,7 +12,7 @@ from ..core.labels import IGNORE, OUTLIER, LabelSpace
 from ..core.resizing import certainly, resize_images, resized_bands
 from .base import Rebuildable
 from .convolution import quicken
-from .generator import Generator
+from .generator import Translator
 from .network import Network
 from .open_set import OpenSetSegmenter
 from .outlier_scores import Evidence
@@ -61,7 +61,7 @@ class Pipeline(Rebuildable):
         network: Network,
         labels: LabelSpace,
         geometry: Geometry,
-        generator: Generator | None = None,
+        generator: Translator | None = None,
     ) -> None:
         super().__init__()
         require(

@@ -70,7 +70,7 @@ class Segmenter(Network):
                 classes=classes,
                 **options or {},
             )
-        except (RuntimeError, TypeError, ValueError) as error:
+        except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise UserError(f"Cannot build {architecture} on {encoder}: {error}") from error
         require(model.classification_head is None, "aux_params is not supported. Leave it out.")
         self.model = model.to(memory_format=torch.channels_last)

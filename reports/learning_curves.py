@@ -50,10 +50,10 @@ class Curves:
         for method, curve in series.items():
             last = curve[max(curve)]
             row: dict[str, Any] = {"strategy": method, "labels": max(curve)}
-            row["mean"], row["std"] = mean(last), deviation(last)
+            row["mean"], row["sd"] = mean(last), deviation(last)
             if random:
                 gains = [own - drawn for own, drawn in zip(last, random, strict=True)]
-                row["gain_over_random"], row["gain_std"] = mean(gains), deviation(gains)
+                row["gain_over_random"], row["gain_sd"] = mean(gains), deviation(gains)
                 row["labels_to_match_random"] = _labels_to_reach(curve, random)
             if baseline:
                 row["baseline_labels_to_catch_up"] = _labels_to_reach(baseline, last)
@@ -69,7 +69,7 @@ class Curves:
             text = f"{row['strategy']}: {split} {HEADLINES[self.metric]} {100 * row['mean']:.1f}"
             text += f" with {row['labels']} labels"
             if "gain_over_random" in row and row["strategy"] != "random":
-                deviation = "" if math.isnan(row["gain_std"]) else f" ± {100 * row['gain_std']:.1f}"
+                deviation = "" if math.isnan(row["gain_sd"]) else f" ± {100 * row['gain_sd']:.1f}"
                 text += f", {100 * row['gain_over_random']:+.1f}{deviation} against random"
             if needed := row.get("baseline_labels_to_catch_up"):
                 tried = max(self.series(split)[BASELINE])
@@ -80,7 +80,7 @@ class Curves:
     def write(self, folder: Path) -> None:
         rows = [
             {"method": method, "split": split, "labels": labels, "seeds": len(scores)}
-            | {"mean": mean(scores), "std": deviation(scores)}
+            | {"mean": mean(scores), "sd": deviation(scores)}
             for split in self.splits
             for method, curve in self.series(split).items()
             for labels, scores in curve.items()

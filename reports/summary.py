@@ -1,7 +1,7 @@
 """The table that closes a run."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -49,6 +49,7 @@ def summary_table(stages: Mapping[str, Any], datasets: Collection[str]) -> Table
     for name, seeds in rows.items():
         seconds = [entry["seconds"] for entry in seeds if not entry["reused"]]
         took = str(timedelta(seconds=round(sum(seconds)))) if seconds else "reused"
+        took = "waiting" if any("waiting" in entry for entry in seeds) else took
         cells = [
             _spread([e["metrics"][key] for e in seeds if key in e["metrics"]]) for key in shown
         ]
@@ -72,25 +73,6 @@ def outlier_table(stages: Mapping[str, Any]) -> Table | None:
             cells = ("" if value is None else f"{100 * value:.1f}" for value in found)
             table.add_row(Text(f"  {split}"), *cells)
     return table if table.row_count else None
-
-
-def evaluation_tables(record: Mapping[str, Any], classes: Sequence[str]) -> list[Table]:
-    """What `evaluate` found, in percent: by class, and then over all of them."""
-    metrics = dict(record["metrics"])
-    by_class = Table("class", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("IoU", "F1", "PQ"):
-        by_class.add_column(heading, justify="right")
-    for name in classes:
-        if f"iou/{name}" in metrics:
-            scores = (metrics.pop(f"{metric}/{name}") for metric in ("iou", "f1", "pq"))
-            by_class.add_row(Text(name), *(_spread([score]) for score in scores))
-    overall = Table(
-        f"{record['images']} {record['split']} images", box=box.SIMPLE_HEAD, pad_edge=False
-    )
-    overall.add_column("%", justify="right")
-    for name, score in metrics.items():
-        overall.add_row(Text(name), _spread([score]))
-    return [table for table in (by_class, overall) if table.row_count]
 
 
 def _spread(scores: list[float]) -> str:

@@ -47,7 +47,7 @@ def write_sweep(outcomes: Sequence[Outcome], metric: str, folder: Path) -> None:
         for outcome in outcomes
     ]
     write_csv(rows, folder / "trials.csv")
-    for name in outcomes[0].values:
+    for name in outcomes[0].values if scored else ():
         _draw(outcomes, name, list(scored), metric, folder)
 
 

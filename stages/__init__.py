@@ -14,6 +14,7 @@ from .cues import (
 from .cyclegan import CycleGANStage
 from .expert import ExpertStage
 from .outliers import LadderStage, OutlierStage
+from .retouching import RetouchStage
 from .runner.contract import File, Job, Product, Stage, WaitingForLabels, Work
 from .self_training import SelfTrainingStage
 from .task_aware import TaskAwareStage
@@ -35,6 +36,7 @@ __all__ = [
     "LadderStage",
     "OutlierStage",
     "Product",
+    "RetouchStage",
     "SelfTrainingStage",
     "Stage",
     "TaskAwareStage",

@@ -6,7 +6,7 @@ from ..core.digests import digest_of
 from ..datamodules import Stream
 from ..inference.loading import network_spec
 from .runner.contract import File, Work
-from .training import TrainingStage, checkpoint_from, loader
+from .training import TrainingStage, checkpoint_from, loader, network_from
 
 _TITLES = {
     "scratch": "from scratch, same labels (M3)",
@@ -39,7 +39,7 @@ class BaselineStage(TrainingStage):
         stream = Stream("target", only=None if self.kind == "oracle" else work.recipe.labelled)
         expert = checkpoint_from(work, self.expert)
         if self.kind == "finetune":
-            network = loader("load_network", checkpoint=expert, classes=work.recipe.labels.names)
+            network = network_from(work, expert)
         else:
             network = loader("load_untrained", checkpoint=_architecture_of(expert))
         model = {"class_path": "SupervisedModule", "network": network}

@@ -27,7 +27,7 @@ def check_settings(command: str, settings: Any, data: StreamsDataModule) -> None
     trainer = settings.trainer
     for name in _REFUSED_TRAINER_SETTINGS:
         require(
-            not trainer[name],
+            trainer[name] is None or not (trainer[name] or name.startswith("limit")),
             f"trainer.{name} does not apply. The length of a run is trainer.max_steps, and data "
             "and batch norm are shared between devices without a setting.",
         )

@@ -7,7 +7,7 @@ from ..datamodules import Stream
 from .checkpoint_jobs import Join
 from .lightning_cli import MODEL
 from .runner.contract import File, Work
-from .training import TrainingStage, checkpoint_from, loader
+from .training import TrainingStage, checkpoint_from, network_from
 
 
 class CycleGANStage(TrainingStage):
@@ -27,13 +27,13 @@ class CycleGANStage(TrainingStage):
 
     def train(self, work: Work) -> File:
         expert = checkpoint_from(work, self.expert)
-        if self.keep == "last":
+        if self.keep == "last" and not self.trainer.get("callbacks"):
             # The expert only watches, so another one is no reason to train the CycleGAN again.
             expert = replace(expert, digest="any")
         model = {
             "class_path": "CycleGANModule",
             "cyclegan": {"generator": {}, "discriminator": {}},
-            "expert": loader("load_network", checkpoint=expert, classes=work.recipe.labels.names),
+            "expert": network_from(work, expert),
         }
         streams = {name: Stream(name, labels=False) for name in ("source", "target")}
         return self.fit(work, model, streams)

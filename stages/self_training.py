@@ -4,7 +4,7 @@ from typing import Any
 
 from ..datamodules import Stream
 from .runner.contract import File, Work
-from .training import TrainingStage, checkpoint_from, loader
+from .training import TrainingStage, checkpoint_from, network_from
 
 
 class SelfTrainingStage(TrainingStage):
@@ -29,5 +29,5 @@ class SelfTrainingStage(TrainingStage):
         if work.recipe.labelled:
             streams["labelled"] = Stream("target", only=work.recipe.labelled)
         expert = checkpoint_from(work, self.expert)
-        network = loader("load_network", checkpoint=expert, classes=work.recipe.labels.names)
+        network = network_from(work, expert)
         return self.fit(work, {"class_path": "SelfTrainingModule", "network": network}, streams)

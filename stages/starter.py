@@ -16,7 +16,7 @@ from .runner.class_paths import instantiate
 from .runner.settings import Settings
 
 _TEMPLATE = Path(__file__).with_name("starter.yaml.jinja")
-_SIDES = {"segmentation": (64, 144), "classification": (32, 32)}
+_SIDES = {"segmentation": (224, 360), "classification": (32, 32)}
 """The least and the most that the shorter side gets."""
 _VALIDATION, _SEEDS, _STRETCHES = 0.25, 200, 10
 

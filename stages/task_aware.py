@@ -4,7 +4,7 @@ from typing import Any
 
 from ..datamodules import Stream
 from .runner.contract import File, Work
-from .training import TrainingStage, checkpoint_from, loader
+from .training import TrainingStage, checkpoint_from, loader, network_from
 
 
 class TaskAwareStage(TrainingStage):
@@ -31,7 +31,7 @@ class TaskAwareStage(TrainingStage):
         expert, cyclegan = checkpoint_from(work, self.expert), checkpoint_from(work, self.cyclegan)
         model = {
             "class_path": "TaskAwareModule",
-            "expert": loader("load_network", checkpoint=expert, classes=work.recipe.labels.names),
+            "expert": network_from(work, expert),
             "cyclegan": loader("load_cyclegan", checkpoint=cyclegan),
         }
         return self.fit(work, model, streams)

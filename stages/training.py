@@ -191,6 +191,11 @@ def checkpoint_from(work: Work, stage: str) -> File:
     return checkpoint
 
 
+def network_from(work: Work, checkpoint: File | None) -> Settings:
+    """Settings that load a checkpoint's network, which must have the recipe's classes."""
+    return loader("load_network", checkpoint=checkpoint, classes=work.recipe.labels.names)
+
+
 def loader(function: str, **arguments: Any) -> Settings:
     """Settings that have LightningCLI build a network with a function of `cuebridge.inference`."""
     return {"class_path": f"cuebridge.inference.{function}", **arguments}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.commands import LATEST, REPOSITORY, cuebridge, stages, trained
+from support.commands import LATEST, REPOSITORY, TINY_EXPERT, cuebridge, stages, trained
 from support.folders import pixels, write_tutorial_folders
 from support.tiny import save_image
 
@@ -54,7 +54,7 @@ def test_the_tutorial_leads_from_folders_to_onnx_in_five_commands():
     (commands,) = blocks("tutorial.md", "sh")
     assert len(commands.splitlines()) <= 5
     for _, command, *arguments in map(shlex.split, commands.splitlines()):
-        cuebridge(command, *arguments, *["--trainer.max_steps=2"] * (command == "run"))
+        cuebridge(command, *arguments, *["--trainer.max_steps=2", TINY_EXPERT] * (command == "run"))
     names = {}
     exec(blocks("tutorial.md", "python")[0], names)
     assert (names["masks"][0] == pixels("predictions/drive1/0001.png")).mean() >= 0.999

@@ -1,6 +1,7 @@
 """Cue datasets from plain folders, for `cuebridge cues`."""
 
 import json
+import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -20,6 +21,7 @@ from .redrawing import Redrawer
 from .texture import Texture, TexturePool, write_texture_split
 
 _RECORD = "cuebridge.json"
+_SECONDS_BETWEEN_RECORDS = 5
 
 
 class OutputFolder:
@@ -88,16 +90,20 @@ def redraw_folder(
         for name, digest in digests.items()
         if output.done.get(name) != digest or not all(path.exists() for path in targets(name))
     ]
-    faults = []
-    for name in track(missing, redrawer.title, done=len(digests) - len(missing)):
-        try:
-            for target, picture in zip(targets(name), redrawer(found[name]), strict=True):
-                write_png(target, picture)
-        except UserError as fault:
-            faults.append(str(fault))
-        else:
-            output.done[name] = digests[name]
-            output.save()
+    faults, saved = [], time.monotonic()
+    try:
+        for name in track(missing, redrawer.title, done=len(digests) - len(missing)):
+            try:
+                for target, picture in zip(targets(name), redrawer(found[name]), strict=True):
+                    write_png(target, picture)
+                output.done[name] = digests[name]
+            except UserError as fault:
+                faults.append(str(fault))
+            if time.monotonic() - saved > _SECONDS_BETWEEN_RECORDS:
+                output.save()
+                saved = time.monotonic()
+    finally:
+        output.save()
     require(not faults, "\n".join([*faults, "All other images are finished."]))
     return len(digests)
 
@@ -125,7 +131,9 @@ def recompose_folder(
     for frames in splits.values():
         frames.fill_cache()
     pools = {
-        name: TexturePool(frames, texture, destination / ".mosaics", f"{name} textures".strip())
+        name: TexturePool(
+            frames, texture, destination / f".mosaics{name}", f"{name} textures".strip()
+        )
         for name, frames in splits.items()
     }
     inputs = digest_of({name: frames.digests for name, frames in splits.items()})

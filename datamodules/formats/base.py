@@ -1,7 +1,7 @@
 """What a dataset reader provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,7 +10,9 @@ from torch import Tensor
 
 from ...core.errors import require
 from ...core.geometry import Geometry, pack_mask
+from ...core.label_spaces import merged_into
 from ...core.labels import IGNORE, OUTLIER_LABELS, LabelSpace, Task, distinct_colour
+from ...core.text import composed
 from .files import read_ids, read_image
 from .listing import IMAGE_SUFFIXES
 
@@ -92,6 +94,13 @@ class Format(ABC):
         renamed = (defaults.get(name, name) for name in self.class_names(folder))
         return [name for name in dict.fromkeys(renamed) if name]
 
+    def renamed(self, names: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+        """For those of its own class names that end up as one of a recipe's, that one."""
+        rename = {**merged_into(classes), **self.rename}
+        spellings = {composed(name): name for name in classes}
+        renamed = {name: rename.get(name, spellings.get(composed(name))) for name in names}
+        return {old: new for old, new in renamed.items() if new is not None and new in classes}
+
     def label_space(self, names: list[str]) -> LabelSpace:
         """These classes, in this dataset's colours where it has them."""
         palette = [self.palette.get(name) or distinct_colour(i) for i, name in enumerate(names)]
@@ -126,7 +135,7 @@ class MaskFormat(Format):
     """Globs that find its masks, with or without an image."""
     images_are_resized: ClassVar[bool] = False
     """Whether the image files are at the working resolution, and so differ from their masks."""
-    size_tolerance: ClassVar[float] = 0
+    size_tolerance: float = 0
     """A mask whose sides are within this share of its image's is stretched to fit."""
 
     def __init__(
@@ -162,6 +171,11 @@ class MaskFormat(Format):
         found = {path for pattern in self.mask_patterns for path in folder.glob(pattern)}
         masks = {p for p in found if p.suffix.lower() in IMAGE_SUFFIXES and p.name[0] != "."}
         return sorted(masks - {s.label for split in SPLITS for s in self.samples(folder, split)})
+
+    def ids_in(self, classes: Sequence[str]) -> dict[int, str | None]:
+        """`ids` in a recipe's classes."""
+        renamed = self.renamed(filter(None, self.ids.values()), classes)
+        return {mask_id: renamed.get(name or "") for mask_id, name in self.ids.items()}
 
     def read_ids(self, mask: Path) -> Tensor:
         return read_ids(mask)

@@ -10,7 +10,7 @@ from ...core.errors import require
 from .base import SPLITS, MaskFormat, Sample
 from .cityscapes import Cityscapes
 from .files import read_red
-from .listing import images_by_stem, subfolders
+from .listing import images_by_stem, subfolders, unpaired
 
 _OLD_TAGS = [
     None, "building", "fence", "other", "person", "pole", "road line", "road", "sidewalk",
@@ -71,7 +71,7 @@ class CARLA(MaskFormat):
 
     def unpaired_masks(self, folder: Path) -> list[Path]:
         files = (_files(folder / name) for s in SPLITS for name in self._recordings(folder, s))
-        return [masks[name] for images, masks in files for name in masks if name not in images]
+        return [mask for images, masks in files for mask in unpaired(images, masks)]
 
     def read_ids(self, mask: Path) -> Tensor:
         return read_red(mask)

@@ -18,6 +18,8 @@ class Derived(Format):
     def __init__(self, base: Format) -> None:
         super().__init__(base.root)
         self.base = base
+        if isinstance(base, MaskFormat):
+            self.size_tolerance = base.size_tolerance
 
     def locate(self, data_root: Path, cache_dir: Path) -> Path:
         folder = self.base.locate(data_root, cache_dir)
@@ -72,18 +74,19 @@ class Borders(Derived, MaskFormat):
 
     Args:
         base: A segmentation dataset.
+        classes: The recipe's. By default, all of its own.
     """
 
     ids = {0: "background", 1: "edge", 2: None}
     base: MaskFormat
 
-    def __init__(self, base: MaskFormat) -> None:
+    def __init__(self, base: MaskFormat, classes: list[str] | None = None) -> None:
         super().__init__(base)
+        self.classes = classes
 
     def follow_base(self, folder: Path) -> None:
         self._frame = self.geometry(folder)
-        rename = dict.fromkeys(self.base.optional_classes) | self.base.rename
-        self._names = {i: name and rename.get(name, name) for i, name in self.base.ids.items()}
+        self._names = self.base.ids_in(self.classes or self.base.renamed_classes(folder))
         classes = [None, *sorted({name for name in self._names.values() if name})]
         self._merged = torch.zeros(max(self._names) + 1)
         for mask_id, name in self._names.items():

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 from torch import Tensor
 
 from ...core.errors import UserError, require
@@ -38,6 +38,13 @@ def read_image(path: Path) -> Tensor:
         return image_tensor(image)
 
 
+def image_size(path: Path) -> tuple[int, int]:
+    """The height and width of what `read_image` gives."""
+    with _opened(path) as image:
+        is_on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return image.size if is_on_its_side else image.size[::-1]
+
+
 def image_tensor(image: Image.Image) -> Tensor:
     """`(3, H, W)` RGB bytes, turned as the EXIF tag says."""
     is_deep = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
@@ -55,7 +62,7 @@ def read_mask(path: Path) -> StoredMask:
             not _is_lossy(file, path),
             f"{path} is a {file.format} whose compression has changed its labels. Use PNG.",
         )
-        if file.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in file.tile):
+        if _has_deep_colours(file):
             return StoredMask(_deep_colours(path))
         image = ImageOps.exif_transpose(file)
     if image.mode == "P":
@@ -105,11 +112,15 @@ def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
 def copy_mask(source: Path, destination: Path, geometry: Geometry) -> None:
     """Write a mask as a PNG at the working resolution, with its ids or colours unchanged."""
     with _opened(source) as file:
+        deep = _deep_colours(source) if _has_deep_colours(file) else None
         mask = ImageOps.exif_transpose(file)
     size = geometry.working_size(mask.height, mask.width)[::-1]
     with atomic_path(destination) as scratch:
         if source.suffix.lower() == ".png" and size == mask.size:
             shutil.copyfile(source, scratch)
+        elif deep is not None:
+            resized = cv2.resize(deep[..., ::-1], size, interpolation=cv2.INTER_NEAREST_EXACT)
+            scratch.write_bytes(cv2.imencode(".png", resized)[1].data)
         else:
             mask.resize(size, Image.Resampling.NEAREST).save(scratch)
 
@@ -122,6 +133,10 @@ def _is_lossy(file: Image.Image, path: Path) -> bool:
     if file.format == "WEBP":
         return b"VP8L" not in path.read_bytes()  # the tag of the lossless coding
     return file.format in ("JPEG", "MPO", "AVIF")
+
+
+def _has_deep_colours(file: Any) -> bool:
+    return file.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in file.tile)
 
 
 def _deep_colours(path: Path) -> NDArray[Any]:

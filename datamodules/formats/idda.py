@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .base import MaskFormat, Sample
-from .listing import images_by_stem, listed
+from .listing import images_by_stem, listed, unpaired
 
 _NAMES = [
     None, "building", "fence", "other", "pedestrian", "pole", "road line", "road", "sidewalk",
@@ -18,8 +18,7 @@ class IDDA(MaskFormat):
     ids = dict(enumerate(_NAMES))
 
     def unpaired_masks(self, folder: Path) -> list[Path]:
-        images, masks = images_by_stem(folder / "images"), images_by_stem(folder / "labels")
-        return [mask for name, mask in masks.items() if name not in images]
+        return unpaired(images_by_stem(folder / "images"), images_by_stem(folder / "labels"))
 
     def samples(self, folder: Path, split: str) -> list[Sample]:
         listing = folder / f"{split}.txt"

@@ -1,7 +1,7 @@
 """Finding image files, and the ones that a list names."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
 from ...core.errors import abridge, fault
@@ -46,6 +46,11 @@ def images_by_stem(folder: Path, *, recursive: bool = False) -> dict[str, Path]:
         if first is not path:
             fault(f"{first} and {path.name} share a name. Remove one.")
     return dict(sorted(images.items()))
+
+
+def unpaired(images: Mapping[str, Path], masks: Mapping[str, Path]) -> list[Path]:
+    """The masks whose name no image has."""
+    return [mask for name, mask in masks.items() if name not in images]
 
 
 def subfolders(folder: Path) -> list[Path]:

@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from ...core.label_spaces import merged_into
 from ...core.labels import IGNORE, Task
 from .base import Format, MaskFormat, Sample
 from .derived import Derived
@@ -61,10 +60,10 @@ class SuppliedMasks(SuppliedClasses, MaskFormat):
 
     def __init__(self, base: MaskFormat, classes: list[str], index: str) -> None:
         super().__init__(base, classes, index)
+        self.coarsen = base.coarsen
 
     def follow_base(self, folder: Path) -> None:
-        rename = {**merged_into(self.classes), **self.base.rename}
-        own = {mask_id: name and rename.get(name, name) for mask_id, name in self.base.ids.items()}
+        own = self.base.ids_in(self.classes)
         supplied = {IGNORE: None} | dict(enumerate(self.classes))
         self.ids = own | {_AFTER_OWN_IDS + index: name for index, name in supplied.items()}
 

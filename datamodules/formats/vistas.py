@@ -6,7 +6,7 @@ from typing import Any, Literal
 from ...core.errors import require
 from .base import MaskFormat, Sample
 from .cityscapes import Cityscapes
-from .listing import images_by_stem
+from .listing import images_by_stem, unpaired
 
 _Groups = dict[str, list[int]]
 
@@ -87,7 +87,7 @@ class Vistas(MaskFormat):
 
     def unpaired_masks(self, folder: Path) -> list[Path]:
         files = (self._files(folder / part) for part in _FOLDERS.values())
-        return [masks[name] for images, masks in files for name in masks if name not in images]
+        return [mask for images, masks in files for mask in unpaired(images, masks)]
 
     def _files(self, part: Path) -> tuple[dict[str, Path], dict[str, Path]]:
         return images_by_stem(part / "images"), images_by_stem(_labels(part, str(self.version)))

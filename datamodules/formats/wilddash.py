@@ -14,7 +14,7 @@ from ...core.errors import UserError, abridge, require
 from .base import MaskFormat, Sample
 from .cityscapes import Cityscapes
 from .files import read_ids, read_image
-from .listing import images_by_stem, listed
+from .listing import images_by_stem, listed, unpaired
 
 _IDS = "_labelIds"
 _LISTS = {"train": "training.txt", "val": "validation.txt"}
@@ -88,8 +88,7 @@ class WildDash2(MaskFormat):
         return [Sample(name, images[name], masks.get(name)) for name in names]
 
     def unpaired_masks(self, folder: Path) -> list[Path]:
-        images, masks = self._files(folder)
-        return [mask for name, mask in masks.items() if name not in images]
+        return unpaired(*self._files(folder))
 
     def read_ids(self, mask: Path) -> Tensor:
         if mask.stem.endswith(_IDS):

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from ...core.digests import DigestCache, digest_of
 from ...core.errors import UserError, require, suggest
 from ...core.files import atomic_path, write_text
-from ...core.progress import in_threads
+from ...core.threads import in_threads
 from ..formats.files import read_image
 from .sources import Mask, Photo, Source, Thing, resized
 
@@ -114,7 +115,7 @@ class Negatives:
         layout = (type(self.source).__doc__ or "").partition("\n")[0]
         require(bool(photos), f"{self.folder} has no negatives. The layout is: {layout}")
         names = {name.casefold() for photo in photos for name in self.source.class_names(photo)}
-        for name in (*self.source.leave_out, *(self.source.only or ())):
+        for name in (*self.source.inliers, *(self.source.only or ())):
             if name.casefold() not in names:
                 raise UserError(f"{self.folder} has no class {name!r}. {suggest(name, names)}")
         if (only := self._only) is not None:
@@ -142,10 +143,11 @@ class Negatives:
     def _faults(self) -> list[str | None]:
         """For each photo: `None` if it is sound, why it is unreadable, or "" if it is of no use."""
         record = self._cache_dir / "negatives" / f"{self.identify(self._listed)}.json"
-        if not record.exists():
-            faults = in_threads(self._fault, self._listed)
-            write_text(record, json.dumps(faults))
-        return json.loads(record.read_text())
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads(record.read_text())
+        faults = in_threads(self._fault, self._listed)
+        write_text(record, json.dumps(faults))
+        return faults
 
     def _fault(self, photo: Photo) -> str | None:
         try:

@@ -9,8 +9,8 @@ import torch
 from ...core.digests import digest_of
 from ...core.errors import require
 from ...core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
-from ...core.progress import in_threads
 from ...core.resizing import resize_mask
+from ...core.threads import in_threads
 from ..dataset import Dataset
 from ..formats import AnomalyFormat, MaskFormat, Sample
 from ..formats.files import write_png

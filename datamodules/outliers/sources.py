@@ -57,7 +57,7 @@ class Source(ABC):
 
     Args:
         root: Its folder, absolute or inside the data root.
-        leave_out: Classes that are inliers, beside those named like one of the recipe's.
+        inliers: Classes that are inliers, beside those named like one of the recipe's.
         street_is_known: Its people, vehicles and street furniture are inliers too.
         only: Take these classes and no others.
         limit: Use at most this many photos, drawn by their names. With `null`, all.
@@ -70,15 +70,15 @@ class Source(ABC):
     def __init__(
         self,
         root: str,
-        leave_out: list[str] | None = None,
+        inliers: list[str] | None = None,
         street_is_known: bool = True,
         only: list[str] | None = None,
         limit: int | None = 20_000,
     ) -> None:
         require(limit is None or limit >= 1, f"limit must be 1 or more, but is {limit}.")
         self.root, self.only, self.limit = root, only, limit
-        self.leave_out = leave_out or []
-        self.known = [*self.leave_out, *(self.street if street_is_known else ())]
+        self.inliers = inliers or []
+        self.known = [*self.inliers, *(self.street if street_is_known else ())]
 
     def locate(self, data_root: Path, cache_dir: Path) -> Path:
         return locate_folder(self.root, data_root)

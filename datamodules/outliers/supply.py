@@ -21,7 +21,7 @@ class Supply:
         require(
             any(negatives.has_unknown(photos) for negatives, photos in self._parts),
             f"The negatives have no unknown thing for the {self._split or 'test'} split. Add "
-            "photos, since val and test each get only a tenth, or check leave_out and only.",
+            "photos, since val and test each get only a tenth, or check inliers and only.",
         )
 
     def identity(self) -> list[str]:

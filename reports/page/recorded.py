@@ -1,6 +1,5 @@
 """A finished run, as its folder records it."""
 
-import csv
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import UserError, require
+from ...core.tables import read_csv
 from ...core.text import read_yaml
 
-_FORMAT = 1
+RESULTS, FORMAT = "results.json", 1
 
 
 @dataclass
@@ -42,17 +42,13 @@ class RecordedStage:
         return json.loads(path.read_bytes()) if path.exists() else {}
 
     def read_table(self, name: str) -> list[list[str]]:
-        """A CSV file's rows, without the quotes that keep spreadsheets from running formulas."""
-        if not (self.folder / name).exists():
-            return []
-        with (self.folder / name).open(encoding="utf-8", newline="") as file:
-            return [[cell.removeprefix("'") for cell in row] for row in csv.reader(file)]
+        return read_csv(self.folder / name)
 
 
 class RecordedRun:
     def __init__(self, folder: Path) -> None:
         try:
-            results = json.loads((folder / "results.json").read_bytes())
+            results = json.loads((folder / RESULTS).read_bytes())
             self.recipe, self.entries, version = (
                 results[k] for k in ("recipe", "stages", "format")
             )
@@ -61,7 +57,7 @@ class RecordedRun:
                 f"{folder} has no results.json that can be read. Name a run's folder, such as "
                 "runs/demo/latest."
             ) from error
-        require(version <= _FORMAT, f"{folder} has format {version}. Upgrade cuebridge.")
+        require(version <= FORMAT, f"{folder} has format {version}. Upgrade cuebridge.")
         self.failure: str | None = results.get("failure")
         place = folder.absolute()
         settings = place / "recipe.yaml"

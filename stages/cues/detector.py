@@ -54,7 +54,8 @@ class EdgeDetectorStage(TrainingStage):
         return EDGE_LABELS
 
     def own_datasets(self, work: Work) -> dict[str, Settings]:
-        borders = {"class_path": "Borders", "base": work.recipe.entry("target")}
+        borders: Settings = {"class_path": "Borders", "base": work.recipe.entry("target")}
+        borders["classes"] = work.recipe.labels.names
         return {self.domain: self.boundaries or borders}
 
     def scored_datasets(self, work: Work) -> list[str]:

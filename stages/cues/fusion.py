@@ -11,7 +11,7 @@ from ...datamodules import Stream
 from ...networks import LateFusion
 from ..report_job import ReportJob
 from ..runner.contract import File, Product, Work
-from ..training import TrainingStage, loader
+from ..training import TrainingStage, network_from
 from .study import CueStudyStage
 from .target import analysed_split
 
@@ -64,9 +64,8 @@ class FusionStage(TrainingStage):
         return replace(product, table=report / _TABLE)
 
     def train(self, work: Work) -> File:
-        classes = work.recipe.labels.names
         experts = {
-            name: loader("load_network", checkpoint=expert.checkpoint, classes=classes)
+            name: network_from(work, expert.checkpoint)
             for name, expert in self._experts(work).items()
         }
         model = {

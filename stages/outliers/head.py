@@ -16,7 +16,7 @@ from ..lightning_cli import MODEL
 from ..runner.class_paths import instantiate
 from ..runner.contract import File, Product, Work
 from ..runner.settings import Settings, merge
-from ..training import TrainingStage, checkpoint_from, loader
+from ..training import TrainingStage, checkpoint_from, loader, network_from
 from .analysis import TABLE, AnalyseOutliers
 from .calibration import Calibrate
 from .datasets import INLIERS, PASTED, anomaly_sets, held_out_sets, inlier_streams
@@ -37,6 +37,7 @@ class OutlierStage(TrainingStage):
 
     title = "outlier head"
     translates, network = None, OpenSetSegmenter
+    target_labels = "subset"
 
     def __init__(
         self,
@@ -83,8 +84,8 @@ class OutlierStage(TrainingStage):
         return work.do(Calibrate(head, held_out, self.chosen_score)) / MODEL
 
     def train(self, work: Work) -> File:
-        segmenter, classes = self._segmenter(work), work.recipe.labels.names
-        network = loader("load_network", checkpoint=segmenter, classes=classes)
+        segmenter = self._segmenter(work)
+        network = network_from(work, segmenter)
         model: Settings = {
             "class_path": "OutlierModule",
             "network": {"class_path": "OpenSetSegmenter", "segmenter": network},

@@ -52,6 +52,12 @@ stage_c:
     augmentation: &for_few_labels {zoom: 2, colour: 0.5}
   trainer: {max_steps: 4500}
 
+retouch:
+  class_path: RetouchStage
+  model: {learning_rate: 3e-3, weight_decay: 0.1}
+  data: {augmentation: *for_few_labels}
+  trainer: {max_steps: 1000}
+
 stage_d:
   class_path: SelfTrainingStage
   data: {batch_size: 4, augmentation: *for_few_labels}

@@ -30,6 +30,8 @@ stage_c:
   class_path: TaskAwareStage
   model: {alpha: 0.8, pool_size: 4}
 
+retouch: {class_path: RetouchStage}
+
 stage_d: {class_path: SelfTrainingStage}
 
 baseline_scratch: {class_path: BaselineStage, kind: scratch}

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ...core.errors import ExplainedError, require
-from ...core.signals import STOP_SIGNALS
+from ...core.signals import STOP_SIGNALS, STOPPED
 from . import rank
 
 _GRACE_SECONDS = 60
@@ -124,7 +124,7 @@ def _supervise(processes: Sequence[_Process], received: list[int], stop: int) ->
     failure = next((code for code in codes if code), 0)
     if received or failure - 128 in STOP_SIGNALS:
         exit_code = 128 + received[0] if received else failure
-        raise JobError("stopped. The same command goes on from here.", exit_code)
+        raise JobError(STOPPED, exit_code)
     if failure:
         cause = f"was killed by {signal.Signals(-failure).name}" if failure < 0 else "failed"
         raise JobError(f"{cause}. Finished stages are kept.", 2 if failure == 2 else 1)

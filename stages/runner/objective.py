@@ -11,6 +11,7 @@ from .walk import Visit
 
 OBJECTIVE = "objective"
 _FURTHER_METRICS = ("pq", "ap", "fpr95", "auroc")
+_MADE_BY_A_STAGE = ("pasted", "decoys")
 
 
 def score_name(recipe: Recipe, wanted: Sequence[str], metric: str = OBJECTIVE) -> str:
@@ -27,12 +28,19 @@ def check_objective(
     stage, dataset, _, score = f"{score_name(recipe, wanted, metric)}/".split("/", 3)
     inputs = {visit.name: visit.inputs for visit in plan}
     require(stage in inputs, f"The sweep's metric needs {stage}, which its trials do not run.")
+    product = next(visit.product for visit in plan if visit.name == stage)
     require(
-        bool(recipe.dataset(dataset).labelled("val")),
+        product is None or bool(product.checkpoint),
+        f"{stage} has no model to score. Name another stage first, or another metric.",
+    )
+    is_made = dataset in _MADE_BY_A_STAGE and dataset not in recipe.layouts
+    require(
+        is_made or bool(recipe.dataset(dataset).labelled("val")),
         f"A sweep chooses on validation, but datasets.{dataset} has no val labels. Add some.",
     )
     score, perfect = score.removesuffix("/"), torch.eye(len(recipe.labels))
     known = [*class_scores(perfect, recipe.labels, recipe.general.class_subsets), *_FURTHER_METRICS]
+    known += [f"pq/{name}" for name in recipe.labels.names]
     require(score in known, f"A sweep cannot choose on {score!r}. {suggest(score, known)}")
 
     upstream = [stage]

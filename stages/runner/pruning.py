@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...core.errors import UserError, require
 from ...core.files import bytes_under
-from .run_folder import RESULTS
+from ...reports.page.recorded import RESULTS
 from .store import PRUNING, RECORD, Store
 
 _PRUNED = ".pruned-"

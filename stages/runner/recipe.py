@@ -26,6 +26,7 @@ from .settings import (
     check_keys,
     explaining_settings,
     merge,
+    shipped_or_own,
 )
 
 SHIPPED = Path(__file__).parents[1] / "recipes"
@@ -86,11 +87,7 @@ class Recipe:
         cls, recipe: str, configs: Iterable[Path], overrides: Settings, data_root: Path, cache: Path
     ) -> Recipe:
         """Read a shipped recipe or a file, and lay config files and then overrides over it."""
-        shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
-        path = shipped.get(recipe, Path(recipe))
-        require(
-            path.is_file(), f"There is no recipe or file {recipe!r}. {suggest(recipe, shipped)}"
-        )
+        path = shipped_or_own(recipe, SHIPPED, "recipe")
         layers = [*(_read_layer(file) for file in (path, *configs)), overrides]
         return cls(path.stem, layers, data_root.absolute(), cache.absolute())
 
@@ -196,12 +193,15 @@ def _parse_general(settings: Settings) -> General:
 def _stage_settings(name: str, merged: Settings, layers: Sequence[Settings]) -> Settings:
     accepted = parameters(resolve(str(merged[name]["class_path"]), name)[1])
     settings: Settings = {}
+    inherited: Settings = {}
     for layer in layers:
         own = layer.get(name) or {}
         if not isinstance(own, dict):
             raise SettingError(f"{name} must hold settings as `key: value`, but is {own!r}.")
         shared = {key: layer[key] for key in _FOR_EVERY_STAGE if key in layer and key in accepted}
-        settings = merge(settings, merge(shared, own))
+        # Naming another class drops the stage's own settings, but not those for every stage.
+        inherited = merge(inherited, shared)
+        settings = merge(inherited, merge(settings, merge(shared, own)))
     return settings
 
 

@@ -1,9 +1,10 @@
 """A whole run: check everything, then make what is missing."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from ...core.errors import ExplainedError, explaining_the_disk
+from ...core.errors import explaining_the_disk
 from ...core.files import fresh_folder
 from ...datamodules.dataset import listing_once
 from ...reports.page import Verdict, write_report
@@ -64,9 +65,9 @@ class Run:
         except BaseException as error:
             is_waiting = isinstance(error, WaitingForLabels)
             tracker.close(None, failed=not is_waiting)
-            if isinstance(error, ExplainedError):
-                folder.record_failure(str(error))
-            if is_waiting or isinstance(error, ExplainedError):
+            with suppress(OSError):  # the disk may be what has failed
+                if not is_waiting:
+                    folder.record_failure(str(error) or "It was stopped.")
                 self._report(folder)
             raise
         has_target = "target" in self.recipe.layouts

@@ -8,11 +8,9 @@ from typing import Any
 from ...core.errors import UserError, require
 from ...core.files import atomic_path, link_or_copy, write_text
 from ...core.text import to_yaml
+from ...reports.page.recorded import FORMAT, RESULTS
 from .recipe import Recipe
 from .walk import Visit
-
-FORMAT = 1
-RESULTS = "results.json"
 
 
 class RunFolder:
@@ -22,11 +20,12 @@ class RunFolder:
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             try:
                 results = json.loads((path / RESULTS).read_text(encoding="utf-8"))
-                self.stages = dict(results["stages"])
+                self.stages, version = dict(results["stages"]), results["format"]
             except (OSError, ValueError, LookupError, TypeError) as error:
                 raise UserError(
                     f"{path} is in use for something else. Give --out a new or empty folder."
                 ) from error
+            require(version <= FORMAT, f"{path} has format {version}. Upgrade cuebridge.")
 
     def require_free_for(self, known: Iterable[Visit]) -> None:
         """A folder may be used again only by a run that would put the same results there."""
@@ -103,7 +102,8 @@ class RunFolder:
         """Whether it has learnt from target labels that `labelled` denies to others."""
         may_take_all = getattr(visit.stage, "target_labels", None) == "all"
         is_limited = self.recipe.general.labelled is not None
-        return may_take_all and is_limited and "labelled.txt" not in visit.notes
+        inherits = any(self.stages.get(name, {}).get("yardstick") for name in visit.inputs)
+        return inherits or (may_take_all and is_limited and "labelled.txt" not in visit.notes)
 
     def _write_results(self, **remarks: str) -> None:
         order = {name: index for index, name in enumerate(self.recipe.stages)}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from jsonargparse import ArgumentError
@@ -42,10 +43,22 @@ def parse_overrides(arguments: Iterable[str]) -> Settings:
             raise SettingError(f"Cannot read {word!r}. Write an override as --key.subkey=value.")
         # A W&B agent writes null as Python does.
         value: Any = None if text == "None" else parse_yaml(text, f"The value of --{key}")
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        overrides = merge(overrides, value)
+        overrides = merge(overrides, nested(key, value))
     return overrides
+
+
+def nested(key: str, value: Any) -> Settings:
+    """`a.b` and 1 as `{"a": {"b": 1}}`."""
+    first, dot, rest = key.partition(".")
+    return {first: nested(rest, value) if dot else value}
+
+
+def shipped_or_own(name: str, folder: Path, kind: str) -> Path:
+    """The YAML file of that name in `folder`, or else the user's file at that path."""
+    shipped = {path.stem: path for path in folder.glob("*.yaml")}
+    path = shipped.get(name, Path(name))
+    require(path.is_file(), f"There is no {kind} or file {name!r}. {suggest(name, shipped)}")
+    return path
 
 
 def check_keys(keys: Iterable[Any], known: Iterable[str], where: str) -> None:

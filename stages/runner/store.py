@@ -46,6 +46,7 @@ class Store:
             found = DigestCache(self._cache_dir).of(folder / name for name in record["files"])
         except (OSError, ValueError, UserError) as error:
             raise UserError(f"The store is damaged. {error} {remedy}") from error
+        require(record["format"] <= FORMAT, f"{folder} has a later format. Upgrade cuebridge.")
         for (name, recorded), digest in zip(record["files"].items(), found, strict=True):
             require(digest == recorded, f"{folder / name} changed after it was stored. {remedy}")
         return Output(folder, record["files"], record["seconds"])

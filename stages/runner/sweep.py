@@ -13,7 +13,7 @@ from typing import Any
 from ...core.errors import UserError, require, suggest
 from ...core.text import read_yaml
 from .objective import OBJECTIVE
-from .settings import Settings
+from .settings import Settings, shipped_or_own
 
 SHIPPED = Path(__file__).parents[1] / "sweeps"
 MOST_TRIALS = 1000
@@ -33,9 +33,7 @@ class Sweep:
 
     @classmethod
     def load(cls, name: str) -> Sweep:
-        shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
-        path = shipped.get(name, Path(name))
-        require(path.is_file(), f"There is no sweep or file {name!r}. {suggest(name, shipped)}")
+        path = shipped_or_own(name, SHIPPED, "sweep")
         config = read_yaml(path)
         for key, kind in (("parameters", dict), ("metric", dict), ("command", list)):
             require(

@@ -4,7 +4,6 @@ The runner does all of it, from the files that rank 0 writes. So no rank opens a
 resumed stage has its whole curves, and nothing that is trained depends on W&B.
 """
 
-import csv
 import os
 import re
 import threading
@@ -16,6 +15,7 @@ from typing import Any
 import wandb
 
 from ...core.errors import UserError, warn
+from ...core.tables import read_csv
 from ...core.text import read_yaml
 from .contract import File
 from .execute import Tracker
@@ -42,14 +42,21 @@ class WandbTracker(Tracker):
         config = {"recipe": folder.recipe.name, "settings": folder.recipe.settings()}
         config |= {key: entry["value"] for key, entry in swept.items() if isinstance(entry, dict)}
         kind = "trial" if self._sweep else "run"
-        self._whole = self._open(name or self._group, kind, config, run_id, self._sweep)
+        try:
+            self._whole = self._open(name or self._group, kind, config, run_id, self._sweep)
+        except wandb.Error as error:
+            raise UserError(
+                f"W&B cannot start: {error} Run `wandb login`, or set WANDB_MODE=offline."
+            ) from error
 
     @contextmanager
     def following(self, stage: str, attempt: Path) -> Iterator[None]:
-        run, done = self._stage(stage), threading.Event()
+        with suppress(wandb.Error):  # `recorded` tries again, and warns
+            self._stage(stage)
+        run, done = self._stages.get(stage), threading.Event()
 
         def follow() -> None:
-            while not done.wait(_SECONDS_BETWEEN_LOOKS):
+            while run and not done.wait(_SECONDS_BETWEEN_LOOKS):
                 run.log_progress(attempt, is_whole=False)
 
         thread = threading.Thread(target=follow, daemon=True)
@@ -112,24 +119,19 @@ class WandbTracker(Tracker):
         run_id: str | None = None,
         sweep: str | None = None,
     ) -> wandb.Run:
-        try:
-            return wandb.init(
-                project=os.environ.get("WANDB_PROJECT", "cuebridge"),
-                dir=os.environ.get("WANDB_DIR", self._folder.path),
-                id=run_id,
-                name=name,
-                group=self._group,
-                job_type=kind,
-                config=dict(config),
-                reinit="create_new",
-                settings=wandb.Settings(
-                    sweep_id=sweep, console="off", quiet=True, silent=kind not in ("run", "trial")
-                ),
-            )
-        except wandb.Error as error:
-            raise UserError(
-                f"W&B cannot start: {error} Run `wandb login`, or set WANDB_MODE=offline."
-            ) from error
+        return wandb.init(
+            project=os.environ.get("WANDB_PROJECT", "cuebridge"),
+            dir=os.environ.get("WANDB_DIR", self._folder.path),
+            id=run_id,
+            name=name,
+            group=self._group,
+            job_type=kind,
+            config=dict(config),
+            reinit="create_new",
+            settings=wandb.Settings(
+                sweep_id=sweep, console="off", quiet=True, silent=kind not in ("run", "trial")
+            ),
+        )
 
     def _artifact(self, stage: str, checkpoint: File) -> wandb.Artifact:
         """A reference to the store. The weights are not uploaded."""
@@ -154,7 +156,7 @@ class _StageRun:
         run.define_metric("*", step_metric="iteration")
 
     def log_progress(self, folder: Path, *, is_whole: bool) -> None:
-        header, *rows = _read_csv(folder / "metrics.csv") or [[]]
+        header, *rows = read_csv(folder / "metrics.csv") or [[]]
         # While training goes on, validation may yet add to the last row.
         for step, *cells in rows if is_whole else rows[:-1]:
             if int(step) > self._iteration:
@@ -169,17 +171,10 @@ class _StageRun:
     def log_results(self, folder: Path) -> None:
         results: dict[str, Any] = {path.name: wandb.Image(path) for path in folder.glob("*.png")}
         for path in set(folder.glob("*.csv")) - {folder / "metrics.csv"}:
-            header, *rows = _read_csv(path) or [[]]
+            header, *rows = read_csv(path) or [[]]
             cells = [[_value(cell) for cell in row] for row in rows]
             results[path.name] = wandb.Table(list(header), cells, allow_mixed_types=True)
         self.run.log({f"results/{name.replace('.', '_')}": x for name, x in results.items()})
-
-
-def _read_csv(path: Path) -> list[list[str]]:
-    if not path.exists():
-        return []
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.reader(file))
 
 
 def _value(cell: str) -> float | str | None:

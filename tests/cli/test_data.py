@@ -6,7 +6,7 @@ import pytest
 
 from cuebridge.core.text import read_yaml
 from cuebridge.stages.runner.recipe import Recipe
-from support.commands import attempt, cuebridge, stages
+from support.commands import TINY_EXPERT, attempt, cuebridge, stages
 from support.folders import CLASS_FILE, NAMES, pixels, scene, write_folder
 from support.tiny import save_image, write_class_folders
 
@@ -88,14 +88,17 @@ def test_init_matches_classes_keeps_them_as_text_and_replaces_no_file():
 def test_init_for_a_target_without_masks_leaves_the_labelled_stages_ready_to_uncomment():
     write_folder("sim", "ab")
     write_folder("camera", "abcdef", masked=(), classes=None)
-    assert list(initialised()[0].stages) == ["stage_a", "stage_b", "stage_d"]
+    assert list(initialised()[0].stages) == ["stage_a", "stage_d"]
     assert "The target has 6 training images, 0 of them labelled" in " ".join(
         Path("recipe.yaml").read_text().replace("#", "").split()
     )
-    head, _, tail = Path("recipe.yaml").read_text().partition("# stage_c")
+    head, _, tail = Path("recipe.yaml").read_text().partition("# baseline_finetune")
     lines = (line.removeprefix("#").removeprefix(" ") for line in tail.splitlines()[1:])
-    Path("recipe.yaml").write_text("\n".join([head, "stage_c:", *lines]))
-    assert list(read_yaml(Path("recipe.yaml")))[-3:] == ["stage_c", "baseline_finetune", "active"]
+    Path("recipe.yaml").write_text("\n".join([head, "baseline_finetune:", *lines]))
+    assert list(read_yaml(Path("recipe.yaml")))[-3:] == ["baseline_finetune", "retouch", "active"]
+    assert "each episode" in cuebridge(
+        "run", "recipe.yaml", "active", "--active.query=2", "--dry-run", TINY_EXPERT
+    )
 
 
 def test_inits_recipe_for_class_folders_runs_and_its_model_predicts_a_table():
@@ -115,10 +118,13 @@ def test_a_run_refuses_void_masks_and_warns_of_a_misnamed_one():
     write_folder("camera", "ab")
     initialised()
     save_image(Path("camera/masks/c_mask.png"), scene()[1])
-    assert "has no image for" in attempt("run", "recipe.yaml", "stage_a", "--dry-run").error
+    assert (
+        "has no image for"
+        in attempt("run", "recipe.yaml", "stage_a", "--dry-run", TINY_EXPERT).error
+    )
     for name in "ab":
         save_image(Path(f"sim/masks/{name}.png"), np.full((36, 48), 255, np.uint8))
-    assert "Every pixel is void" in attempt("run", "recipe.yaml", "--dry-run").error
+    assert "Every pixel is void" in attempt("run", "recipe.yaml", "--dry-run", TINY_EXPERT).error
 
 
 def test_masks_of_one_class_and_255_are_refused_by_the_check_and_by_a_run():
@@ -127,5 +133,8 @@ def test_masks_of_one_class_and_255_are_refused_by_the_check_and_by_a_run():
     initialised()
     for name in "ab":
         save_image(Path(f"sim/masks/{name}.png"), 255 * (scene()[1] == 1).astype(np.uint8))
-    for command in (["data", "check", "--root=sim"], ["run", "recipe.yaml", "--dry-run"]):
+    for command in (
+        ["data", "check", "--root=sim"],
+        ["run", "recipe.yaml", "--dry-run", TINY_EXPERT],
+    ):
         assert "hold only void and road" in attempt(*command).error

@@ -4,16 +4,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as official  # noqa: N813
 
 from cuebridge.core.geometry import Geometry
 from cuebridge.core.label_spaces import SPACES
 from cuebridge.core.labels import LabelSpace
 from cuebridge.core.text import read_yaml
-from cuebridge.inference import Predictor
+from cuebridge.datamodules.dataset import Dataset
+from cuebridge.datamodules.formats import Folder
+from cuebridge.inference import Predictor, load_pipeline
+from cuebridge.inference.evaluating import evaluate
 from cuebridge.networks import Pipeline, PixelNetwork
 from cuebridge.networks.base import checkpoint_of
-from support.commands import attempt, cuebridge, stages
+from support.commands import TINY_EXPERT, attempt, cuebridge, stages
 from support.folders import by_channel, write_folder, write_tutorial_folders
 from support.tiny import save_image, write_random_pair
 
@@ -50,7 +54,7 @@ def test_it_repeats_a_runs_numbers_and_the_expert_carries_the_targets_geometry()
     save_image(Path("camera/bonnet.png"), np.tri(36, 48, -20, dtype=np.uint8))
     framing = ["--target-option=crop.top=6", "--target-option=ignore=bonnet.png"]
     cuebridge("init", "--source=sim", "--target=camera", *framing, "--source-option=scale=2")
-    cuebridge("run", "recipe.yaml", "stage_a", "--trainer.max_steps=2", "--out=run")
+    cuebridge("run", "recipe.yaml", "stage_a", TINY_EXPERT, "--trainer.max_steps=2", "--out=run")
     expected = {
         k.removeprefix("target/val/"): v for k, v in stages("run")["stage_a"]["metrics"].items()
     }
@@ -77,3 +81,15 @@ def test_classes_that_the_dataset_lacks_are_in_no_mean_and_a_missing_split_is_na
     assert "lacks the model's classes sky" in outcome.error
     assert "100.0" in cuebridge(*command, "--option=rename={cloud: sky}")
     assert "no labelled test image. Labelled: train" in attempt(*command, "--split=test").error
+
+
+def test_a_subset_leaves_out_the_classes_that_the_dataset_lacks():
+    write_folder("own", ["a"])
+    layout = Folder("own", rename={"sky": None})
+    pipeline = load_pipeline(by_channel(names=["road", "car", "tree"]))
+    pipeline.network.mean[2] = -0.7  # so that it takes some cars for trees
+    dataset = Dataset("own", layout, pipeline.labels, Path(), Path("cache"), may_lack_classes=True)
+    subsets = {"some": ["car", "tree"], "none": ["tree"]}
+    metrics = evaluate(pipeline, dataset, "train", torch.device("cpu"), subsets)["metrics"]
+    assert 0 < metrics["miou/some"] == metrics["iou/car"] < 1
+    assert "miou/none" not in metrics

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 
 from cuebridge.datamodules.array_cache import ArrayCache
@@ -33,3 +34,15 @@ def test_only_idle_arrays_make_way(monkeypatch):
         cache.offer(name, array)
     assert [name for name in names if cache.find(name) is not None] == ["renewed", "fresh", "new"]
     assert np.array_equal(cache.find("new"), array)
+
+
+@pytest.mark.parametrize("kept", [0, 40, 300])
+def test_cache_files_that_were_cut_short_are_made_again(kept):
+    def batch():
+        return tiny.data("cache").training_batches(0, 1)[0]
+
+    whole = batch()
+    for path in Path("cache/decoded").rglob("*.npy"):
+        os.truncate(path, kept)
+    Path("cache/digests.json").write_text("{")
+    torch.testing.assert_close(batch(), whole, rtol=0, atol=0)

@@ -1,13 +1,16 @@
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from scipy.io import savemat
 
 from cuebridge.core.errors import UserError
+from cuebridge.core.geometry import Geometry
 from cuebridge.core.labels import LabelSpace
 from cuebridge.datamodules.dataset import Dataset
 from cuebridge.datamodules.formats import BSDS500, CARLA, Borders, Cityscapes, Folder
+from cuebridge.datamodules.formats.files import copy_mask, read_red
 from cuebridge.networks.hed import EDGE_LABELS
 from support.tiny import save_image
 
@@ -71,3 +74,15 @@ def test_borders_lie_between_classes_as_renamed():
     write_pair("d/train/images/0.png", "d/train/masks/0.png", [[0, 0, 1, 1, 2, 2, 2, 255]])
     base = Folder(classes=["road", "line", "car"], root="d", rename={"line": "road"})
     assert first_mask(Borders(base), EDGE_LABELS) == [[0, 0, 0, 1, 1, 0, 1, 255]]
+
+
+def test_a_class_that_the_recipe_leaves_out_is_void_among_the_borders():
+    write_pair("d/train/images/0.png", "d/train/masks/0.png", [[0, 0, 1, 1, 2, 2]])
+    borders = Borders(Folder(classes=["road", "line", "car"], root="d"), ["road", "line"])
+    assert first_mask(borders, EDGE_LABELS) == [[0, 1, 1, 1, 255, 255]]
+
+
+def test_a_resized_mask_keeps_its_16_bit_ids():
+    cv2.imwrite("deep.png", np.full((8, 8, 3), (0, 300, 7), np.uint16))
+    copy_mask(Path("deep.png"), Path("small.png"), Geometry(4))
+    assert read_red(Path("small.png"), spare_channels_are_empty=False).tolist() == [[7] * 4] * 4

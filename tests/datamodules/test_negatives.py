@@ -95,7 +95,7 @@ def test_cocos_three_kinds_of_mask_agree_and_its_people_are_inliers():
     scene = first_scene(COCO(root="data"))
     assert [np.array_equal(mask, square) for mask in scene.unknown] == [True] * 3
     assert len(scene.known) == 1
-    assert len(first_scene(COCO(root="data", leave_out=["Cat"]), ["Cow"]).known) == 3
+    assert len(first_scene(COCO(root="data", inliers=["Cat"]), ["Cow"]).known) == 3
     assert first_scene(COCO(root="data", street_is_known=False)).known == []
 
 

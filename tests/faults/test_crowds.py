@@ -15,6 +15,7 @@ ONE_OF_EACH_MODULE = [
     "stage_c",
     "stage_a",
     "stage_b",
+    "retouch",
     "stage_d",
     "hed",
     "cues/RGB/seed0",

@@ -52,6 +52,10 @@ def test_generator_expert_and_outlier_head_are_in_one_file_for_any_size(smoke_ru
     assert str(REPOSITORY).encode() not in Path("model.onnx").read_bytes()
 
 
+def test_a_retoucher_is_exported(smoke_run):
+    check_agreement(smoke_run / "retouch/model.ckpt")
+
+
 def test_the_scale_and_the_ignore_mask_are_exported():
     geometry = Geometry(scale=0.75, ignore=pack_mask(torch.eye(9, 12, dtype=torch.bool)))
     check_agreement(by_channel(geometry), [(36, 48), (126, 168)])

@@ -98,3 +98,10 @@ def test_only_joint_training_changes_the_segmenter_and_nothing_the_generator(joi
     tiny.trainer(3).fit(trained, outlier_data(cache))
     unchanged = [tiny.same(old, tiny.snapshot(p)) for old, p in zip(before, parts, strict=True)]
     assert unchanged == [not joint, True, False]
+
+
+def test_a_generator_keeps_its_batch_norm_statistics():
+    generator = Generator(4, 1, norm="batch")
+    before = tiny.snapshot(generator)
+    loss(module(generator).train(), [OUTLIER] * 32)
+    assert tiny.same(before, tiny.snapshot(generator))

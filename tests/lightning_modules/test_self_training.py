@@ -74,6 +74,14 @@ def test_the_teacher_sees_true_colours_and_labels_no_ignored_pixel():
     assert np.array_equal(labels[0] == IGNORE, bonnet > 0)
 
 
+def test_a_crop_counts_the_frames_pixels_and_not_those_of_a_smaller_ignore_mask():
+    write_folder("own", ["a"], masked=())
+    tiny.save_image(Path("own/bonnet.png"), np.uint8([[0] * 4, [0] * 4, [255] * 4]))
+    layout = Folder("own", ignore="bonnet.png", crop={"bottom": 2})
+    data = StreamsDataModule(folder().labels, {"target": layout}, data_root=".")
+    assert data.pool[0][1][:, 0].tolist() == [0] * 24 + [IGNORE] * 10
+
+
 def test_whole_classes_are_pasted_with_their_labels_and_void_never():
     labels = torch.tensor([*range(7), IGNORE]).repeat(16, 4, 1)
     donors = Examples(torch.ones(16, 3, 4, 8), labels)

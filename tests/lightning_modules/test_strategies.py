@@ -76,7 +76,7 @@ def test_an_images_score_is_the_mean_over_its_pixels_and_rows_follow_the_pool():
     pipeline = Pipeline(tiny.segmenter(), tiny.LABELS, Geometry()).eval()
     module, images = QueryModule(pipeline, Entropy()), torch.rand(3, 1, 3, 33, 41)
     for position in (2, 0, 1, 0):
-        module.predict_step(PoolBatch(images[position], position), 0)
+        module.predict_step(PoolBatch(images[position], torch.ones(33, 41) > 0, position), 0)
     logits = pipeline(images[:, 0]).movedim(1, -1)
     expected = torch.distributions.Categorical(logits=logits).entropy().mean((1, 2))
     ratings = module.gather()
@@ -91,4 +91,4 @@ def test_a_strategy_that_gives_nan_is_named():
 
     module = QueryModule(Pipeline(tiny.segmenter(), tiny.LABELS, Geometry()).eval(), Broken())
     with pytest.raises(UserError, match=r"Broken\.uncertainty must give finite"):
-        module.predict_step(PoolBatch(torch.rand(1, 3, 32, 32), 0), 0)
+        module.predict_step(PoolBatch(torch.rand(1, 3, 32, 32), torch.ones(32, 32) > 0, 0), 0)

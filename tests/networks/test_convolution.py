@@ -69,3 +69,9 @@ def test_a_size_that_was_first_met_in_inference_still_trains():
 def test_instance_norm_equals_group_norm(count, layout):
     features = (torch.randn(count, 5, 7, 6) + 2).contiguous(memory_format=layout)
     assert_agrees(InstanceNorm(), nn.GroupNorm(5, 5, affine=False), features)
+
+
+def test_a_shortcut_keeps_a_contiguous_layout():
+    layer = nn.Conv2d(48, 48, 3, padding=1)
+    quicken(layer)
+    assert layer(torch.rand(1, 48, 32, 32)).view(1, -1).shape == (1, 48 * 32 * 32)

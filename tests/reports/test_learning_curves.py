@@ -27,7 +27,7 @@ def curves(scores=SCORES):
 def test_strategies_are_compared_with_random_and_the_baseline_on_the_test_split():
     random, entropy = curves().comparison()
     assert (entropy["mean"], entropy["gain_over_random"]) == pytest.approx((0.6, 0.15))
-    assert entropy["gain_std"] == pytest.approx(0.1 / math.sqrt(2))
+    assert entropy["gain_sd"] == pytest.approx(0.1 / math.sqrt(2))
     assert (entropy["labels_to_match_random"], random["baseline_labels_to_catch_up"]) == (20, 60)
     assert curves().findings() == [
         "random: test accuracy 45.0 with 30 labels; the baseline needs 60.",
@@ -46,5 +46,5 @@ def test_the_table_has_the_mean_and_the_sample_deviation():
     with Path("curves.csv").open() as file:
         rows = {(r["method"], r["split"], r["labels"]): r for r in csv.DictReader(file)}
     row = rows["entropy", "test", "30"]
-    assert (row["seeds"], row["mean"], row["std"]) == ("2", "0.6", "0.141421")
+    assert (row["seeds"], row["mean"], row["sd"]) == ("2", "0.6", "0.141421")
     assert Path("curves.png").exists()

@@ -5,7 +5,15 @@ import numpy as np
 from support.commands import TINY, cuebridge, trained, weights
 from support.tiny import same, save_image, write_class_folders
 
-FEW_LABELS = ["stage_a", "stage_b", "stage_c", "stage_d", "baseline_scratch", "baseline_finetune"]
+FEW_LABELS = [
+    "stage_a",
+    "stage_b",
+    "stage_c",
+    "retouch",
+    "stage_d",
+    "baseline_scratch",
+    "baseline_finetune",
+]
 
 
 def test_no_other_target_label_reaches_weights_class_weights_or_the_choice_of_checkpoint():

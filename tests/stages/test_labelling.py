@@ -118,6 +118,8 @@ def test_labels_that_the_dataset_has_are_used_and_an_image_may_be_skipped_but_no
     asked = json.loads(Path("asked/episode1/asked.json").read_text())["images"]
     name = asked[Path(first).stem]["name"]
     assert trained_on().streams["target"].only == ["train0", "train1", name]
+    evaluate = ["evaluate", "run/active/model.ckpt", "--format=camvid", "--root=data/camvid"]
+    assert "as the checkpoint's run read datasets.target" in attempt(*evaluate).error
     assert "target/test/miou" in stages("run")["active"]["metrics"]
 
     shutil.copy("data/camvid/train/train0.jpg", f"data/camvid/train/{name}.jpg")

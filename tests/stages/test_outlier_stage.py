@@ -151,3 +151,8 @@ def test_a_fault_is_explained_before_anything_trains(override, message):
     assert outcome.code == 2
     assert message in outcome.error
     assert not Path("runs/smoke").exists()
+
+
+def test_a_head_on_a_yardstick_is_one_too(after_smoke):
+    cuebridge("run", "smoke", "outlier", "--outlier.segmenter=baseline_oracle")
+    assert stages()["outlier"]["yardstick"]

@@ -43,6 +43,13 @@ SHRUNK = {
     "two-head-cityscapes": ("val/miou", [*TWO_HEADS, "--datasets.vistas.resize=36"]),
     "two-head-vistas": ("val/miou", [*TWO_HEADS, "--datasets.cityscapes.resize=36"]),
     "carla-camvid": ("test/miou", [ONE_QUERY, "--datasets.target.resize=36"]),
+    "carla-camvid-pretrained": (
+        "test/miou",
+        [
+            "--stage_a.model.network={pretrained: false, options: {depth: 4}}",
+            *(f"--datasets.{name}.resize=36" for name in ("source", "target")),
+        ],
+    ),
     "synthia-cityscapes": ("val/miou", PAPERS_ADAPTATION),
     "carla-cityscapes": ("val/miou", PAPERS_ADAPTATION),
     "pacs": ("test/accuracy", [ONE_QUERY, "--active.baseline.limit=2"]),
@@ -135,6 +142,11 @@ def test_a_later_layer_wins_and_within_a_layer_the_stages_own_setting():
 def test_naming_another_class_drops_the_earlier_ones_arguments():
     recipe = load("--datasets.target={class_path: CamVid, root: camvid}")
     assert recipe.general.datasets["target"] == {"class_path": "CamVid", "root": "camvid"}
+
+
+def test_a_stage_of_another_class_keeps_the_settings_for_every_stage():
+    recipe = load("--stage_d={class_path: BaselineStage, kind: finetune}")
+    assert recipe.stages["stage_d"].data == recipe.stages["stage_a"].data != {}
 
 
 def test_yaml_saved_on_windows_reads_like_clean_yaml():

@@ -41,7 +41,7 @@ def test_a_run_records_each_stage():
 
 
 def test_all_methods_get_the_same_saved_subset():
-    users = ("stage_c", "stage_d", "baseline_scratch", "baseline_finetune")
+    users = ("stage_c", "retouch", "stage_d", "baseline_scratch", "baseline_finetune")
     (subset,) = {(LATEST / name / "labelled.txt").read_text() for name in users}
     assert len(subset.split()) == 3
 

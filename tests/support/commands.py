@@ -27,6 +27,8 @@ TINY = [
     "--data.batch_size=2",
     "--data.augmentation.crop=[32, 32]",
 ]
+# Spares a recipe from `init` its download.
+TINY_EXPERT = "--stage_a.model.network={backbone: test_resnet, pretrained: false}"
 
 
 class Outcome(NamedTuple):

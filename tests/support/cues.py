@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from cuebridge.core.labels import LabelSpace
-from cuebridge.datamodules.cues.diffusion.scheme import step
+from cuebridge.datamodules.cues.diffusion.plain import step
 from cuebridge.datamodules.dataset import Dataset
 from cuebridge.datamodules.decoded import DecodedSamples
 from cuebridge.datamodules.formats import Folder

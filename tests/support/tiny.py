@@ -18,6 +18,7 @@ from cuebridge.datamodules.world import CLASSES
 from cuebridge.lightning_modules import (
     CycleGANModule,
     OutlierModule,
+    RetouchModule,
     SelfTrainingModule,
     SupervisedModule,
     TaskAwareModule,
@@ -25,7 +26,7 @@ from cuebridge.lightning_modules import (
 from cuebridge.networks import CycleGAN, Discriminator, Generator, OpenSetSegmenter, Segmenter
 
 LABELS = LabelSpace(list(CLASSES))
-STAGES = ["a", "b", "c", "d"]
+STAGES = ["a", "b", "c", "d", "retouch"]
 
 
 def segmenter(architecture="unet", encoder="tu-test_resnet"):
@@ -40,6 +41,8 @@ def module(stage, network=None, norm="instance", **settings):
         return SupervisedModule(network, **common)
     if stage == "d":
         return SelfTrainingModule(network=network, **common)
+    if stage == "retouch":
+        return RetouchModule(network=network, **common)
     if stage == "outlier":
         return OutlierModule(network=OpenSetSegmenter(network, joint=True), **common)
     cyclegan = CycleGAN(Generator(4, 1, norm=norm), Discriminator(4, 2))

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ....core.progress import in_threads
+from ....core.threads import in_threads
 from ...formats.files import write_png
 from .pool import TexturePool
 

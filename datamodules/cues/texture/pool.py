@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from ....core.digests import digest_of
 from ....core.errors import require
-from ....core.files import atomic_path
-from ....core.progress import in_threads
+from ....core.threads import in_threads
+from ...array_cache import save_array
 from ...decoded import DecodedSamples
 from .cutouts import Pixels, Segments, cut_out, find_segments, vary
 from .settings import Texture
@@ -70,10 +70,8 @@ class TexturePool:
         def make(job: tuple[int, int, Segments, Share]) -> None:
             label, number, segments, share = job
             rng = self.rng("mosaic", label, number)
-            with atomic_path(self._path(label, number)) as scratch:
-                np.save(
-                    scratch, make_mosaic(self._cutouts(label, segments, share, rng), self.size, rng)
-                )
+            mosaic = make_mosaic(self._cutouts(label, segments, share, rng), self.size, rng)
+            save_array(self._path(label, number), mosaic)
 
         jobs = []
         for label in self.classes:
