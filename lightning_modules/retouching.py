@@ -17,8 +17,7 @@ class RetouchModule(SupervisedModule):
     """Trains a `Retoucher` in front of `network`, which stays frozen. Its reader starts as a copy.
 
     Args:
-        reader_weight: That of the loss on the reader's own classes, beside the expert's. The
-            gradient that comes through a frozen network is too rough to learn good features from.
+        reader_weight: That of the loss on the reader's own classes, beside the expert's.
     """
 
     def __init__(self, reader_weight: float = 3.0, **settings: Any) -> None:

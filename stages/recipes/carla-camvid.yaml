@@ -4,7 +4,7 @@ datasets:
   source:
     class_path: IDDA
     root: idda
-    resize: 144
+    resize: 96
     rename:  # as SegNet groups CamVid's classes; whatever is left over is ignored
       wall: building
       road line: road
@@ -18,20 +18,24 @@ datasets:
       rider: bicyclist
       bicycle: bicyclist
       motorcycle: bicyclist
-  target: {class_path: CamVid, root: camvid, resize: 144}
+  target: {class_path: CamVid, root: camvid, resize: 96}
 labelled: 18
 
 data:
   batch_size: 8
-  augmentation: {crop: [96, 128], zoom: 1.4, colour: 0.3}
+  augmentation: {crop: [64, 96], zoom: 2, colour: 0.5}
 
 stage_a:
   class_path: ExpertStage
   model:
+    <<: &optimiser {learning_rate: 3e-3, weight_decay: 0.1}
     network:
-      architecture: unet
-      encoder: resnet18
-      options: {encoder_depth: 4, decoder_channels: [128, 64, 32, 16]}
+      class_path: Ladder
+      backbone: resnet18
+      pretrained: false
+      options: {out_indices: [1, 2, 3]}  # down to stride 16, since the images are small
+      widths: [128, 64]
+      pooling_width: 128
   trainer: {max_steps: 1500}
 
 stage_b:
@@ -41,44 +45,33 @@ stage_b:
       generator: {width: 16, blocks: 4}
       discriminator: {width: 16}
     learning_rate: 4e-4
-  data: {batch_size: 2}
+  data: {batch_size: 2, augmentation: {zoom: 1.4, colour: 0.3}}
   trainer: {max_steps: 2000}
 
 stage_c:
   class_path: TaskAwareStage
   model: {alpha: 0.8, task_scale: 50, class_balance: 0.6, learning_rate: 1e-3, identity_weight: 0}
-  data:
-    batch_size: 4
-    augmentation: &for_few_labels {zoom: 2, colour: 0.5}
+  data: {batch_size: 4}
   trainer: {max_steps: 4500}
 
 retouch:
   class_path: RetouchStage
-  model: {learning_rate: 3e-3, weight_decay: 0.1}
-  data: {augmentation: *for_few_labels}
-  trainer: {max_steps: 1000}
+  model: *optimiser
+  trainer: {max_steps: 3000}
 
 stage_d:
   class_path: SelfTrainingStage
-  data: {batch_size: 4, augmentation: *for_few_labels}
-  trainer: {max_steps: 5000, precision: auto}
+  model: *optimiser
+  data: {batch_size: 4}
+  trainer: {max_steps: 6000}
 
-baseline_scratch:
+baseline_scratch: &baseline
   class_path: BaselineStage
   kind: scratch
-  data: {augmentation: *for_few_labels}
-  trainer: {max_steps: 1500}
-
-baseline_finetune:
-  class_path: BaselineStage
-  kind: finetune
-  data: {augmentation: *for_few_labels}
-  trainer: {max_steps: 1500}
-
-baseline_oracle:
-  class_path: BaselineStage
-  kind: oracle
+  model: *optimiser
   trainer: {max_steps: 3000}
+baseline_finetune: {<<: *baseline, kind: finetune}
+baseline_oracle: {<<: *baseline, kind: oracle, trainer: {max_steps: 8000}}
 
 active:
   class_path: ActiveStage
