@@ -27,7 +27,8 @@ class CycleGANStage(TrainingStage):
 
     def train(self, work: Work) -> File:
         expert = checkpoint_from(work, self.expert)
-        if self.keep == "last" and not self.trainer.get("callbacks"):
+        is_monitored = "monitor" in str(self.trainer.get("callbacks"))  # as by EarlyStopping
+        if self.keep == "last" and not is_monitored:
             # The expert only watches, so another one is no reason to train the CycleGAN again.
             expert = replace(expert, digest="any")
         model = {

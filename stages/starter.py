@@ -11,7 +11,7 @@ from ..core.text import composed, to_yaml
 from ..datamodules.dataset import Dataset
 from ..datamodules.formats import Folder, Format
 from ..datamodules.formats.drives import Shares, frame_number
-from ..datamodules.formats.files import read_image
+from ..datamodules.formats.files import image_size
 from .runner.class_paths import instantiate
 from .runner.settings import Settings
 
@@ -105,15 +105,15 @@ class Starter:
         return list(partners)
 
     def _choose_resolution(self) -> int:
+        """Settle each `resize`. Gives the shortest side that either dataset then has."""
         least, most = _SIDES[self._target.labels.task]
-        size = read_image(self._target.samples("train")[0].image).shape[1:]
-        side = min(self._target.geometry.working_size(*size))
+        side = _working_side(self._target)
         if not {"resize", "scale"} & self._entries["target"].keys():
             side = min(max(side, least), most)
         for entry in self._entries.values():
             if "root" in entry and not {"resize", "scale"} & entry.keys():
                 entry["resize"] = side
-        return side
+        return min(_working_side(self._dataset(name)) for name in self._entries)
 
     def _hold_out(self) -> None:
         """Find shares that give validation a quarter of the labels, in whole drives if it can."""
@@ -149,6 +149,10 @@ class Starter:
         )
         if not val:
             self.remarks.append("Without those, the report cannot say which model is best.")
+
+
+def _working_side(dataset: Dataset) -> int:
+    return min(dataset.geometry.working_size(*image_size(dataset.samples("train")[0].image)))
 
 
 def _misfit(shares: Shares, names: list[str]) -> float:

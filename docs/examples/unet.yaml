@@ -1,4 +1,4 @@
-# For carla-camvid: a U-Net at 192x144, which takes about four times as long for an iteration.
+# For carla-camvid: a U-Net at 192x144.
 #   cuebridge run carla-camvid --config docs/examples/unet.yaml --data-root DIR
 datasets:
   source: {resize: 144}

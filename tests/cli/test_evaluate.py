@@ -87,7 +87,7 @@ def test_a_subset_leaves_out_the_classes_that_the_dataset_lacks():
     write_folder("own", ["a"])
     layout = Folder("own", rename={"sky": None})
     pipeline = load_pipeline(by_channel(names=["road", "car", "tree"]))
-    pipeline.network.mean[2] = -0.7  # so that it takes some cars for trees
+    pipeline.network.mean = torch.tensor([0, 0, -0.7]).view(3, 1, 1)  # some cars become trees
     dataset = Dataset("own", layout, pipeline.labels, Path(), Path("cache"), may_lack_classes=True)
     subsets = {"some": ["car", "tree"], "none": ["tree"]}
     metrics = evaluate(pipeline, dataset, "train", torch.device("cpu"), subsets)["metrics"]

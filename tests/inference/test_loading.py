@@ -25,4 +25,4 @@ def test_every_checkpoint_predicts_alone_in_a_new_offline_process(smoke_run):
         printed = subprocess.check_output([sys.executable, "-c", SCRIPT, *copies], text=True)
     finally:
         away.rename(smoke_run.parents[1])
-    assert sorted(printed.splitlines()) == ["(1, 10, 41, 67)"] * 17 + ["(1, 2, 41, 67)"]
+    assert sorted(printed.splitlines()) == ["(1, 10, 41, 67)"] * 18 + ["(1, 2, 41, 67)"]
