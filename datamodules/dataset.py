@@ -20,7 +20,7 @@ from ..core.labels import IGNORE, INLIER, OUTLIER, LabelSpace
 from ..core.resizing import resize_mask
 from ..core.threads import in_threads
 from .coarsening import coarsen
-from .formats import SPLITS, AnomalyFormat, Format, MaskFormat, Sample
+from .formats import SPLITS, AnomalyFormat, Folder, Format, MaskFormat, Sample
 from .formats.files import read_image
 
 _ILLEGAL = -1
@@ -162,15 +162,10 @@ class Dataset:
         if record.exists():
             return
 
-        def kinds(sample: Sample) -> tuple[bool, bool]:
-            label = self.read(sample)[1]
-            return bool((label != self.labels.ignore).any()), OUTLIER in label
-
-        found = in_threads(kinds, samples)
-        if samples and not any(counts for counts, _ in found):
-            raise UserError(self.all_void(samples))
+        seen = set[int]().union(*in_threads(lambda s: value_counts(self.read(s)[1]), samples))
+        self.check_not_void(samples, seen)
         require(
-            any(outliers for _, outliers in found)
+            OUTLIER in seen
             or not (isinstance(self.layout, AnomalyFormat) and self.layout.has_outliers),
             f"datasets.{self.name} has no outlier pixel in its {len(samples)} masks, so it has no "
             f"AP. Check that {type(self.layout).__name__} is the format of {self.folder}.",
@@ -191,17 +186,21 @@ class Dataset:
         ]
         require(not copies, f"Held out, yet trained on: {abridge(copies)}. Keep each in one split.")
 
-    def one_class(self, samples: Sequence[Sample], index: int) -> str:
-        return (
-            f"{abridge((sample.label for sample in samples), 2)} hold only void and "
-            f"{self.labels.names[index]}. If 255 stands for a class there, give it that id."
+    def check_not_void(self, samples: Sequence[Sample], seen: set[int]) -> None:
+        """`seen` holds every value in the samples' labels."""
+        require(
+            seen != {self.labels.ignore},
+            f"Every pixel is void in {abridge((sample.label for sample in samples), 2)}. Check the "
+            "format, the classes and their ids.",
         )
 
-    def all_void(self, samples: Sequence[Sample]) -> str:
-        return (
-            f"Every pixel is void in {abridge((sample.label for sample in samples), 2)}. Check the "
-            "format, the classes and their ids."
-        )
+    def check_void_is_no_class(self, samples: Sequence[Sample], seen: set[int]) -> None:
+        """A user's masks with one class beside void are likely to be black and white."""
+        if isinstance(self.layout, Folder) and len(seen) == 2 and IGNORE in seen:
+            raise UserError(
+                f"{abridge((sample.label for sample in samples), 2)} hold only void and "
+                f"{self.labels.names[min(seen)]}. If 255 stands for a class there, give it that id."
+            )
 
     def image_label(self, sample: Sample) -> Tensor:
         if isinstance(sample.label, str):
@@ -274,3 +273,9 @@ class Dataset:
                 f"datasets.{self.name}.coarsen has no class {name!r}. {suggest(name, wanted)}",
             )
         return {wanted.index(name): radius for name, radius in radii.items()}
+
+
+def value_counts(label: Tensor) -> dict[int, int]:
+    """How often each value occurs in a label. `unique` is many times slower."""
+    counts = enumerate(label.flatten().long().bincount().tolist())
+    return {value: count for value, count in counts if count}

@@ -13,14 +13,14 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from ..core.batches import PoolBatch, ScoringBatch, TrainingBatch
-from ..core.errors import UserError, abridge, require, suggest
+from ..core.errors import abridge, require, suggest
 from ..core.labels import IGNORE, LabelSpace
 from ..core.signals import outlast_stop_signals
 from .augmentation import Augmentation
 from .batching import PoolBatches, RemainingBatches, Samples, ScoringBatches, TrainingBatches
-from .dataset import Dataset
+from .dataset import Dataset, value_counts
 from .decoded import BlankSamples, DecodedSamples
-from .formats import Folder, Format, Sample
+from .formats import Format, Sample
 
 _THINNED_SIDE = 256
 
@@ -207,13 +207,10 @@ class StreamsDataModule(LightningDataModule):
         seen: set[int] = set()
         for index in range(len(samples)):
             label = samples[index][1]
-            if label.ndim != 2 or len((seen := seen | {*label.unique().tolist()}) - {IGNORE}) > 1:
+            if label.ndim != 2 or len((seen := seen | {*value_counts(label)}) - {IGNORE}) > 1:
                 return
-        dataset = samples.dataset
-        if seen == {IGNORE}:
-            raise UserError(dataset.all_void(samples.samples))
-        if IGNORE in seen and isinstance(dataset.layout, Folder):
-            raise UserError(dataset.one_class(samples.samples, min(seen)))
+        samples.dataset.check_not_void(samples.samples, seen)
+        samples.dataset.check_void_is_no_class(samples.samples, seen)
 
     def _scoring_loaders(self, splits: list[str]) -> list[DataLoader[ScoringBatch]]:
         assert self.trainer is not None

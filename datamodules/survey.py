@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ..core.drawing import tinted, to_pixels
@@ -15,7 +14,7 @@ from ..core.errors import collecting_faults, naming
 from ..core.geometry import Geometry
 from ..core.resizing import resize_mask
 from ..core.threads import in_threads
-from .dataset import Dataset
+from .dataset import Dataset, value_counts
 from .formats import SPLITS, Sample
 from .formats.files import read_image
 
@@ -29,9 +28,8 @@ class _Reading:
     faults: list[str] = field(default_factory=list)
     size: str | None = None
     content: bytes | None = None
-    classes: dict[int, int] | None = None
-    """The number of pixels of each class, or the image's class."""
-    has_void: bool = False
+    values: dict[int, int] = field(default_factory=dict)
+    """The number of pixels of each class and of void, or the image's class."""
 
 
 class Survey:
@@ -51,11 +49,11 @@ class Survey:
 
         self._readings = in_threads(lambda pair: self._read(*pair), samples, "reading")
         faults += [message for reading in self._readings for message in reading.faults]
-        self.faults = list(dict.fromkeys([*faults, *self._void_splits(), *self._leaks()]))
+        self.faults = list(dict.fromkeys([*faults, *self._void_faults(), *self._leaks()]))
 
     def record(self) -> dict[str, Any]:
         """Plain data. For classification, `class_pixels` counts images."""
-        totals = sum((Counter(reading.classes) for reading in self._readings), Counter[int]())
+        totals = sum((Counter(reading.values) for reading in self._readings), Counter[int]())
         by_split = {s: [r.sample for r in self._readings if r.split == s] for s in SPLITS}
         return _counts([reading.sample for reading in self._readings]) | {
             "task": self.dataset.labels.task,
@@ -88,23 +86,17 @@ class Survey:
                 mask = dataset.read_mask(sample.label)
                 if image is not None and not reading.faults:
                     mask = dataset.fitted(mask, image, sample.label)
-                counts = enumerate(torch.bincount(mask.flatten()).tolist())
-                reading.classes = {c: n for c, n in counts if n and c != dataset.labels.ignore}
-                reading.has_void = sum(reading.classes.values()) < mask.numel()
+                reading.values = value_counts(mask)
             elif sample.label:
-                reading.classes = {int(dataset.image_label(sample)): 1}
+                reading.values = {int(dataset.image_label(sample)): 1}
         return reading
 
-    def _void_splits(self) -> list[str]:
-        read = [
-            [r for r in self._readings if r.split == s and r.classes is not None] for s in SPLITS
-        ]
-        void = (masks for masks in read if masks and not any(r.classes for r in masks))
-        faults = [self.dataset.all_void([reading.sample for reading in masks]) for masks in void]
-        labelled = [reading for masks in read for reading in masks]
-        seen = {index for reading in labelled for index in reading.classes or ()}
-        if len(seen) == 1 and any(reading.has_void for reading in labelled):
-            faults.append(self.dataset.one_class([r.sample for r in labelled], *seen))
+    def _void_faults(self) -> list[str]:
+        faults, read = list[str](), [reading for reading in self._readings if reading.values]
+        checks = [(self.dataset.check_not_void, [r for r in read if r.split == s]) for s in SPLITS]
+        for check, readings in (*checks, (self.dataset.check_void_is_no_class, read)):
+            with collecting_faults(faults):
+                check([r.sample for r in readings], {value for r in readings for value in r.values})
         return faults
 
     def _leaks(self) -> list[str]:

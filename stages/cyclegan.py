@@ -6,6 +6,7 @@ from typing import Any
 from ..datamodules import Stream
 from .checkpoint_jobs import Join
 from .lightning_cli import MODEL
+from .lightning_jobs import may_choose_on_validation
 from .runner.contract import File, Work
 from .training import TrainingStage, checkpoint_from, network_from
 
@@ -27,8 +28,7 @@ class CycleGANStage(TrainingStage):
 
     def train(self, work: Work) -> File:
         expert = checkpoint_from(work, self.expert)
-        is_monitored = "monitor" in str(self.trainer.get("callbacks"))  # as by EarlyStopping
-        if self.keep == "last" and not is_monitored:
+        if not may_choose_on_validation(self.keep, self.trainer):
             # The expert only watches, so another one is no reason to train the CycleGAN again.
             expert = replace(expert, digest="any")
         model = {

@@ -51,6 +51,11 @@ _VALIDATION = {"limit_val_batches", "val_check_interval"}
 _PANEL_BYTES = 300_000
 
 
+def may_choose_on_validation(keep: str, trainer: Settings) -> bool:
+    """Any callback may, as EarlyStopping does."""
+    return keep == "best" or bool(trainer.get("callbacks"))
+
+
 class LightningJob(Job, ABC):
     """Runs a LightningCLI config in which `File`s stand for the paths of other jobs' outputs."""
 
@@ -121,8 +126,7 @@ class Train(LightningJob):
 
     def identity(self) -> Settings:
         config = self.config(File.known_digest)
-        # A callback such as EarlyStopping can choose on validation too.
-        chooses = config["keep"] == "best" or "callbacks" in config["trainer"]
+        chooses = may_choose_on_validation(config["keep"], config["trainer"])
         left_out = _NOT_IN_THE_KEY | (set() if chooses else _VALIDATION)
         return {
             "model": config["model"],

@@ -58,8 +58,9 @@ def test_a_run_that_one_of_two_ranks_stopped_goes_on_with_one(mishap, code, monk
 
 
 def test_stage_b_resumes_under_another_expert(monkeypatch, smoke_run):
-    command = ["run", "smoke", "stage_b", "--stage_b.trainer.callbacks=[support.user_code.Mishap]"]
-    monkeypatch.setenv("MISHAP", "SIGTERM 1")
+    command = ["run", "smoke", "stage_b", "--stage_b.trainer.logger=support.user_code.StoppingLog"]
+    command += ["--stage_b.trainer.log_every_n_steps=1", "--store=empty"]
+    monkeypatch.setenv("MISHAP", "SIGTERM")
     assert attempt(*command).code == 143
     monkeypatch.delenv("MISHAP")
     assert "resume" in cuebridge(*command, "--stage_a.model.network.architecture=unetplusplus")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from lightning import Callback
+from lightning.pytorch.loggers.logger import DummyLogger
 from scipy import ndimage
 from torch import nn
 
@@ -61,6 +62,14 @@ class Mishap(Callback):
                 time.sleep(1000)
             else:
                 os.kill(os.getpid(), signal.Signals[what])
+
+
+class StoppingLog(DummyLogger):
+    """Stops a run if the variable MISHAP is set. Unlike a callback, it is in no stage's key."""
+
+    def log_metrics(self, metrics, step=None):
+        if "MISHAP" in os.environ:
+            os.kill(os.getpid(), signal.SIGTERM)
 
 
 class Write(Job):
