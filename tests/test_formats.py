@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from cuebridge.core.checkpoint import FORMAT
+from cuebridge.core.errors import UserError
 from cuebridge.inference import Predictor
-from cuebridge.stages.runner.store import Store
-from support.commands import cuebridge
+from cuebridge.stages.runner.store import RECORD, Store
+from support.commands import attempt, contents, cuebridge
 
 
 @pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
@@ -41,3 +42,23 @@ def test_a_stored_job_is_found_whole():
     (job,) = Path("store").iterdir()
     found = Store(Path("store"), Path("cache")).find(job.name)
     assert len(found.digests) == sum(path.is_file() for path in job.rglob("*")) - 1 > 1
+
+
+def as_a_later_version_writes(path):
+    record = json.loads(path.read_text())
+    path.write_text(json.dumps(record | {"format": record["format"] + 100}))
+
+
+@pytest.mark.parametrize("command", [["report", "run"], ["run", "smoke", "stage_a", "--out=run"]])
+def test_a_later_versions_run_is_refused_and_left_as_it_is(command):
+    as_a_later_version_writes(Path("run/results.json"))
+    before, outcome = contents("run"), attempt(*command)
+    assert (outcome.code, contents("run")) == (2, before)
+    assert "Upgrade cuebridge" in outcome.error
+
+
+def test_a_later_versions_job_is_refused():
+    (job,) = Path("store").iterdir()
+    as_a_later_version_writes(job / RECORD)
+    with pytest.raises(UserError, match="Upgrade cuebridge"):
+        Store(Path("store"), Path("cache")).find(job.name)

@@ -118,3 +118,11 @@ def test_without_the_flag_a_run_and_a_sweep_do_without_wandb():
     sweep = ["sweep", "alpha", "--local", "--recipe=smoke", "--count=1"]
     subprocess.run([sys.executable, "-c", script, *sweep], check=True, timeout=300)
     assert not stages("runs/sweeps/alpha/latest/trial1")["stage_c"]["reused"]
+
+
+def test_a_run_outlives_a_failure_of_wandb():
+    with mock.patch.object(wandb.Run, "log_artifact", side_effect=wandb.Error("no connection")):
+        outcome = attempt("run", "smoke", "stage_b", "--wandb")
+    assert outcome.code == 0
+    assert "W&B has only part of stage_b: no connection" in outcome.error
+    assert (LATEST / "report.html").exists()
