@@ -14,7 +14,7 @@ from .pipeline import from_signed
 
 _CELL = 4
 """Each stroke is a pattern of this many pixels a side."""
-_GAIN, _FIRST_STRENGTH = 2, 0.1
+_BRUSH_WIDTH, _GAIN, _FIRST_STRENGTH = 64, 2, 0.1
 
 
 class Retouched(NamedTuple):
@@ -27,7 +27,7 @@ class Retoucher(Translator):
     """Reads an image with a segmenter of its own, and adds strokes that follow from its features.
 
     Args:
-        reader: That segmenter, which is trained along.
+        reader: That segmenter, which stays frozen.
     """
 
     def __init__(self, reader: Network) -> None:
@@ -36,13 +36,19 @@ class Retoucher(Translator):
             reader.task == "segmentation",
             "Retouching is for segmentation. For a classifier, use TaskAwareStage.",
         )
-        self.reader, width = reader, reader.probe().decoded[-1].shape[1]
-        strokes = nn.Conv2d(width, 3 * _CELL**2, 1)
+        self.reader, width = reader.freeze(), reader.probe().decoded[-1].shape[1]
+        strokes = nn.Conv2d(_BRUSH_WIDTH, 3 * _CELL**2, 1)
         with torch.no_grad():  # so that the expert first sees nearly the image itself
             strokes.weight *= _FIRST_STRENGTH
             strokes.get_parameter("bias").zero_()
         self.brush = nn.Sequential(
-            nn.BatchNorm2d(width), nn.ReLU(), strokes, nn.PixelShuffle(_CELL)
+            nn.BatchNorm2d(width),
+            nn.ReLU(),
+            nn.Conv2d(width, _BRUSH_WIDTH, 3, padding=1, bias=False),
+            nn.BatchNorm2d(_BRUSH_WIDTH),
+            nn.ReLU(),
+            strokes,
+            nn.PixelShuffle(_CELL),
         )
         quicken(self)
 

@@ -2,27 +2,39 @@
 
 from typing import Any
 
+from ..core.errors import require
 from ..datamodules import Stream
 from .runner.contract import File, Work
 from .training import TrainingStage, checkpoint_from, network_from
 
 
 class RetouchStage(TrainingStage):
-    """Trains a retoucher on the labelled target images, through the frozen expert.
+    """Trains a retoucher on the target's pool, until the frozen expert answers as the reader does.
 
     Args:
-        expert: The stage whose segmenter reads the retouched images.
+        expert: The stage whose segmenter is given the retouched images.
+        reader: The stage whose segmenter looks at the originals.
     """
 
     title = "retoucher + expert"
     translates = True
-    target_labels = "subset"
+    target_labels = "inherited"
 
-    def __init__(self, expert: str = "stage_a", **settings: Any) -> None:
+    def __init__(self, expert: str = "stage_a", reader: str = "stage_d", **settings: Any) -> None:
         super().__init__(**settings)
-        self.expert = expert
+        self.expert, self.reader = expert, reader
 
     def train(self, work: Work) -> File:
-        network = network_from(work, checkpoint_from(work, self.expert))
-        streams = {"labelled": Stream("target", only=work.recipe.labelled)}
-        return self.fit(work, {"class_path": "RetouchModule", "network": network}, streams)
+        reader = work.recipe.stage(self.reader.partition("/")[0])
+        require(
+            not getattr(reader, "translates", False),
+            f"{self.reader} has a generator of its own. Set reader to a stage whose network reads "
+            "the target as it is, such as stage_d or baseline_finetune.",
+        )
+        model = {
+            "class_path": "RetouchModule",
+            "network": network_from(work, checkpoint_from(work, self.expert)),
+            "reader": network_from(work, checkpoint_from(work, self.reader)),
+        }
+        pool = Stream("target", labels=False, for_teacher=True)
+        return self.fit(work, model, {"unlabelled": pool})

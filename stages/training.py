@@ -43,8 +43,9 @@ class TrainingStage(Stage):
     """The kind of network that it has."""
     scorer: ClassVar[str] = "ScoringModule"
     """The `class_path` of the module that scores the checkpoint."""
-    target_labels: Literal["none", "subset", "all"] = "all"
-    """Which of the target's training labels it may learn from. The subset is `labelled`."""
+    target_labels: Literal["none", "inherited", "subset", "all"] = "all"
+    """Which of the target's training labels it may learn from. The subset is `labelled`, and
+    inherited ones reach it only through another stage's model."""
 
     def __init__(
         self,

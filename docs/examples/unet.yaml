@@ -17,8 +17,6 @@ stage_a:
   data: &milder
     augmentation: {zoom: 1.4, colour: 0.3}
 
-retouch:
-  trainer: {max_steps: 1000}
 stage_d:
   model: *optimiser
   trainer: {max_steps: 5000, precision: auto}

@@ -54,22 +54,21 @@ stage_c:
   data: {batch_size: 4}
   trainer: {max_steps: 4500}
 
-retouch:
-  class_path: RetouchStage
-  model: *optimiser
-  trainer: {max_steps: 3000}
-
 stage_d:
   class_path: SelfTrainingStage
   model: *optimiser
   data: {batch_size: 4}
   trainer: {max_steps: 6000}
 
+retouch:
+  class_path: RetouchStage
+  trainer: {max_steps: 1000}
+
 baseline_scratch: &baseline
   class_path: BaselineStage
   kind: scratch
   model: *optimiser
-  trainer: {max_steps: 3000}
+  trainer: {max_steps: 6000}
 baseline_finetune: {<<: *baseline, kind: finetune}
 baseline_oracle: {<<: *baseline, kind: oracle, trainer: {max_steps: 8000}}
 

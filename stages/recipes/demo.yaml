@@ -36,15 +36,15 @@ stage_c:
   data: {batch_size: 2}
   trainer: {max_steps: 700}
 
-retouch:
-  class_path: RetouchStage
-  model: {learning_rate: 3e-3}
-
 stage_d:
   class_path: SelfTrainingStage
   model: {learning_rate: 3e-3}
   data: {batch_size: 2}
   trainer: {max_steps: 1000}
+
+retouch:
+  class_path: RetouchStage
+  trainer: {max_steps: 300}
 
 baseline_scratch: &baseline
   class_path: BaselineStage

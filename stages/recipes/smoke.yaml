@@ -30,9 +30,9 @@ stage_c:
   class_path: TaskAwareStage
   model: {alpha: 0.8, pool_size: 4}
 
-retouch: {class_path: RetouchStage}
-
 stage_d: {class_path: SelfTrainingStage}
+
+retouch: {class_path: RetouchStage}
 
 baseline_scratch: {class_path: BaselineStage, kind: scratch}
 baseline_finetune: {class_path: BaselineStage, kind: finetune}

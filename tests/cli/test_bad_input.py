@@ -66,6 +66,7 @@ def assert_refused(arguments, *phrases):
         ("smoke --stage_c.data.streams={}", ["data.streams", "top level"]),
         ("smoke --stage_c.keep=best --datasets.target.val=0", ["keep: best", "keep: last"]),
         ("smoke --stage_c.expert=stage_z", ["stage_z"]),
+        ("smoke --retouch.reader=stage_c", ["stage_c has a generator of its own"]),
         ("smoke --stage_a.checkpoint=missing.ckpt", ["missing.ckpt"]),
     ],
 )

@@ -2,19 +2,36 @@ import pytest
 import torch
 
 from cuebridge.core.errors import UserError
-from cuebridge.networks import Classifier, Ladder, Retoucher
+from cuebridge.core.geometry import Geometry
+from cuebridge.lightning_modules import RetouchModule
+from cuebridge.networks import Classifier, Ladder, PixelNetwork, Retoucher
 from support import tiny
 
 
-def test_the_retoucher_learns_through_an_expert_that_stays_as_it_is(cache):
-    module = tiny.module("retouch", reader_weight=0)
+def test_the_brush_learns_while_the_expert_and_the_reader_stay_as_they_are(cache):
+    module = tiny.module("retouch")
     expert, retoucher = module.pipeline.network, module.pipeline.generator
-    parts = expert, retoucher.reader.model.encoder, retoucher.brush
+    parts = expert, retoucher.reader, retoucher.brush
     before = [tiny.snapshot(part) for part in parts]
-    first_kernel = next(retoucher.reader.parameters()).clone()
     tiny.trainer(2).fit(module, tiny.data(cache))
-    assert [*map(tiny.same, before, map(tiny.snapshot, parts), strict=True)] == [True, False, False]
-    assert not torch.equal(first_kernel, next(retoucher.reader.parameters()))
+    assert [*map(tiny.same, before, map(tiny.snapshot, parts), strict=True)] == [True, True, False]
+
+
+def test_the_expert_comes_to_answer_as_the_reader_does(cache):
+    torch.manual_seed(0)
+    expert, reader = (PixelNetwork(len(tiny.LABELS), (16,)) for _ in range(2))
+    for network in (expert, reader):
+        tiny.trainer(60).fit(tiny.module("a", network, learning_rate=0.03), tiny.data(cache))
+    expert.std.neg_()  # now it is an expert on negatives
+    module = RetouchModule(expert, reader, tiny.LABELS, Geometry())
+    images = torch.stack([*tiny.data(cache).images("target")])
+
+    def agreement():
+        return (module.eval().pipeline(images).argmax(1) == reader(images).argmax(1)).float().mean()
+
+    before = agreement()
+    tiny.trainer(60).fit(module, tiny.data(cache))
+    assert agreement() > before + 0.2
 
 
 @pytest.mark.parametrize("size", [(32, 32), (37, 50)])

@@ -17,8 +17,10 @@ class Rates(Callback):
 def test_seven_iterations_are_seven_steps_on_the_papers_schedule(stage, cache):
     rates = Rates()
     tiny.trainer(7, callbacks=rates).fit(tiny.module(stage, learning_rate=0.07), tiny.data(cache))
-    if stage in ("a", "d", "retouch"):
+    if stage in ("a", "d"):
         assert rates.seen == pytest.approx([0.07 * (1 - index / 7) ** 0.9 for index in range(7)])
+    elif stage == "retouch":
+        assert rates.seen == pytest.approx([0.07, 0.06, 0.05, 0.04, 0.03, 0.02, 0.01])
     else:
         assert rates.seen == pytest.approx([0.07, 0.07, 0.07, 0.07, 0.06, 0.04, 0.02])
 

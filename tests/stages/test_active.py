@@ -109,6 +109,8 @@ def test_another_stage_can_be_the_learner_and_a_given_checkpoint_does_not_stand_
         ("--active.strategies=[margin, margin]", "each class once"),
         ("--active.strategies=[support.user_code.Repeating]", "2 different places"),
         ("--active.query=9", "8 labelled training images"),
+        ("--active.learner=retouch", "does not train on the labelled subset"),
+        ("--active.start=retouch", "has seen target labels"),
         ("--active.learner=cues", "does not train on the labelled subset"),
         ("--active.learner=baseline_oracle", "does not train on the labelled subset"),
         ("--active.start=stage_c", "has seen target labels"),

@@ -41,7 +41,7 @@ def test_a_run_records_each_stage():
 
 
 def test_all_methods_get_the_same_saved_subset():
-    users = ("stage_c", "retouch", "stage_d", "baseline_scratch", "baseline_finetune")
+    users = ("stage_c", "stage_d", "baseline_scratch", "baseline_finetune")
     (subset,) = {(LATEST / name / "labelled.txt").read_text() for name in users}
     assert len(subset.split()) == 3
 
@@ -159,6 +159,13 @@ def test_a_reused_cyclegan_is_scored_with_the_new_expert_and_says_whose_logs_it_
     assert note.exists()
 
 
+def test_a_cyclegan_whose_callback_may_heed_the_expert_is_not_reused_under_another():
+    command = ["run", "smoke", "stage_b", "--stage_b.trainer.callbacks=[support.user_code.Mishap]"]
+    cuebridge(*command)
+    cuebridge(*command, "--stage_a.model.learning_rate=0.1")
+    assert trained() == {"stage_a", "stage_b"}
+
+
 def test_a_changed_file_in_the_store_is_refused():
     stored = Path("runs/.store", stages()["stage_a"]["keys"][0], "model.ckpt")
     stored.chmod(0o644)
@@ -166,3 +173,11 @@ def test_a_changed_file_in_the_store_is_refused():
     outcome = attempt("run", "smoke")
     assert outcome.code == 2
     assert f"Delete {stored.parent.absolute()}" in outcome.error
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    given = f"--stage_a.checkpoint=~/{LATEST}/stage_a/model.ckpt"
+    cuebridge("run", "smoke", "stage_a", given, "--out=~/mine", "--store=~/runs/.store")
+    assert stages("mine")["stage_a"]["metrics"]
+    assert not Path("~").exists()

@@ -42,7 +42,7 @@ def module(stage, network=None, norm="instance", **settings):
     if stage == "d":
         return SelfTrainingModule(network=network, **common)
     if stage == "retouch":
-        return RetouchModule(network=network, **common)
+        return RetouchModule(network, segmenter("fpn"), **common)
     if stage == "outlier":
         return OutlierModule(network=OpenSetSegmenter(network, joint=True), **common)
     cyclegan = CycleGAN(Generator(4, 1, norm=norm), Discriminator(4, 2))
