@@ -68,9 +68,9 @@ baseline_scratch: &baseline
   class_path: BaselineStage
   kind: scratch
   model: *optimiser
-  trainer: {max_steps: 6000}
+  trainer: {max_steps: 12000}
 baseline_finetune: {<<: *baseline, kind: finetune}
-baseline_oracle: {<<: *baseline, kind: oracle, trainer: {max_steps: 8000}}
+baseline_oracle: {<<: *baseline, kind: oracle, trainer: {max_steps: 16000}}
 
 active:
   class_path: ActiveStage
