@@ -93,10 +93,11 @@ class Survey:
 
     def _void_faults(self) -> list[str]:
         faults, read = list[str](), [reading for reading in self._readings if reading.values]
-        checks = [(self.dataset.check_not_void, [r for r in read if r.split == s]) for s in SPLITS]
-        for check, readings in (*checks, (self.dataset.check_void_is_no_class, read)):
+        for split in SPLITS:
             with collecting_faults(faults):
-                check([r.sample for r in readings], {value for r in readings for value in r.values})
+                self.dataset.check_not_void(*_pooled([r for r in read if r.split == split]))
+        with collecting_faults(faults):
+            self.dataset.check_void_is_no_class(*_pooled(read))
         return faults
 
     def _leaks(self) -> list[str]:
@@ -114,6 +115,11 @@ class Survey:
         if label.ndim != 2:
             return pixels
         return tinted(pixels, resize_mask(label, pixels.shape[:2]).numpy(), self.dataset.labels)
+
+
+def _pooled(readings: list[_Reading]) -> tuple[list[Sample], set[int]]:
+    """The samples, and every value in their labels."""
+    return [r.sample for r in readings], {value for r in readings for value in r.values}
 
 
 def _counts(samples: list[Sample]) -> dict[str, Any]:
