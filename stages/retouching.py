@@ -4,6 +4,7 @@ from typing import Any
 
 from ..core.errors import require
 from ..datamodules import Stream
+from ..inference.loading import has_generator
 from .runner.contract import File, Work
 from .training import TrainingStage, checkpoint_from, network_from
 
@@ -25,16 +26,16 @@ class RetouchStage(TrainingStage):
         self.expert, self.reader = expert, reader
 
     def train(self, work: Work) -> File:
-        reader = work.recipe.stage(self.reader.partition("/")[0])
+        reader = checkpoint_from(work, self.reader)
         require(
-            not getattr(reader, "translates", False),
+            not (reader.path.exists() and has_generator(reader.path)),
             f"{self.reader} has a generator of its own. Set reader to a stage whose network reads "
             "the target as it is, such as stage_d or baseline_finetune.",
         )
         model = {
             "class_path": "RetouchModule",
             "network": network_from(work, checkpoint_from(work, self.expert)),
-            "reader": network_from(work, checkpoint_from(work, self.reader)),
+            "reader": network_from(work, reader),
         }
         pool = Stream("target", labels=False, for_teacher=True)
         return self.fit(work, model, {"unlabelled": pool})

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import LATEST, cuebridge, logged, stages, weights
+from support.commands import LATEST, attempt, cuebridge, logged, stages, weights
 from support.tiny import same
 
 pytestmark = pytest.mark.usefixtures("after_smoke")
@@ -31,3 +31,9 @@ def test_it_can_be_the_learner_of_an_active_loop():
     labelled = (episode / "labelled.txt").read_text().split()
     cuebridge("run", "smoke", "stage_d", f"--labelled={labelled}", "--store=other")
     assert same(weights(LATEST / "stage_d"), weights(episode))
+
+
+def test_retouching_refuses_a_reader_that_turns_out_to_have_a_generator():
+    outcome = attempt("run", "smoke", "retouch", "--retouch.reader=active")
+    assert outcome.code == 2
+    assert "active has a generator of its own" in outcome.error
