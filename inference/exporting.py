@@ -58,6 +58,7 @@ def _traced(model: _Deployed) -> torch.onnx.ONNXProgram:
     example = torch.zeros(2, *_frame(model.pipeline.geometry, _TRACED), 3, dtype=torch.uint8)
     free = (dict.fromkeys(_AXES, torch.export.Dim.DYNAMIC),)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    torch.fx.config.do_not_emit_stack_traces = True  # they take a fifth of the time
     try:
         with warnings.catch_warnings(action="ignore"):
             graph = torch.export.export(model, (example,), dynamic_shapes=free, strict=False)
