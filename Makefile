@@ -8,9 +8,10 @@ VENV ?= .venv
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=worksteal
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c stage-d retouch baselines active sweep sweep-wandb cues fusion outlier test faults gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c stage-d retouch baselines active sweep sweep-wandb cues fusion outlier test recipes faults gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-32s %s\n", $$1, $$2 }' Makefile
@@ -51,7 +52,10 @@ outlier: $(INSTALLED) ## Run RECIPE's outlier head, and the segmenter that it go
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 test: $(INSTALLED) ## Run the tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
+
+recipes: $(INSTALLED) ## Run every shipped recipe on tiny files in its datasets' layouts
+	$(PYTEST) tests/recipes $(ARGS)
 
 faults: $(INSTALLED) ## Stop runs at MOMENTS seeded moments, and run many ranks and runners at once
 	OMP_NUM_THREADS=1 MOMENTS=$(MOMENTS) $(BIN)/pytest tests/faults $(ARGS)

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 from contextlib import chdir
@@ -29,11 +30,16 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def smoke_run(tmp_path_factory):
-    """A finished run of the whole smoke recipe. Tests only read it."""
-    folder = tmp_path_factory.mktemp("smoke")
-    with chdir(folder), mock.patch.dict(os.environ):
-        cuebridge("run", "smoke")
+def smoke_run(tmp_path_factory, worker_id):
+    """A finished run of the whole smoke recipe, made once for all workers. Tests only read it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "smoke"
+    folder.mkdir(exist_ok=True)
+    with chdir(folder), mock.patch.dict(os.environ), Path("lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not Path("finished").exists():
+            cuebridge("run", "smoke")
+            Path("finished").touch()
     return (folder / "runs/smoke/latest").resolve()
 
 
