@@ -11,7 +11,7 @@ INSTALLED := $(VENV)/.installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=worksteal
 PACKAGES := callbacks cli core datamodules inference lightning_modules networks reports stages
 
-.PHONY: help install demo smoke stage-a stage-b stage-c stage-d retouch baselines active sweep sweep-wandb cues fusion outlier test recipes faults gpu bench lint format
+.PHONY: help install demo smoke stage-a stage-b stage-c stage-d retouch baselines active sweep sweep-wandb cues fusion outlier test test-long faults gpu bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / { printf "  %-32s %s\n", $$1, $$2 }' Makefile
@@ -52,10 +52,10 @@ outlier: $(INSTALLED) ## Run RECIPE's outlier head, and the segmenter that it go
 	$(BIN)/cuebridge run $(RECIPE) $@ $(ARGS)
 
 test: $(INSTALLED) ## Run the tests
-	$(PYTEST) $(ARGS)
+	$(PYTEST) -m "not long" $(ARGS)
 
-recipes: $(INSTALLED) ## Run every shipped recipe on tiny files in its datasets' layouts
-	$(PYTEST) tests/recipes $(ARGS)
+test-long: $(INSTALLED) ## Run the slowest tests: every shipped recipe, the tutorial, installing
+	$(PYTEST) -m long $(ARGS)
 
 faults: $(INSTALLED) ## Stop runs at MOMENTS seeded moments, and run many ranks and runners at once
 	OMP_NUM_THREADS=1 MOMENTS=$(MOMENTS) $(BIN)/pytest tests/faults $(ARGS)

@@ -48,6 +48,7 @@ def test_the_prediction_example_runs(page):
     assert names["mask"].shape == (360, 480)
 
 
+@pytest.mark.long
 def test_the_tutorial_leads_from_folders_to_onnx_in_five_commands():
     write_tutorial_folders()
     Path("sim/classes.yaml").write_text(blocks("tutorial.md", "yaml")[0])

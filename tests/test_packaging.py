@@ -41,6 +41,7 @@ def pip(*arguments):
 
 @pytest.mark.usefixtures("after_smoke")
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.long
 def test_an_installed_copy_is_whole_and_runs_beside_a_callbacks_file_of_the_users(checkout, origin):
     tree = {
         p.relative_to(checkout)
@@ -83,6 +84,7 @@ def make(*arguments):
     return subprocess.run([*command, *arguments], capture_output=True, text=True)
 
 
+@pytest.mark.long
 def test_make_runs_a_stage_alone_and_fails_when_it_does():
     assert make("stage-b", "RECIPE=smoke", "ARGS=--out=run").returncode == 0
     assert Path("run/stage_b/model.ckpt").exists()

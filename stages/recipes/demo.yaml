@@ -1,4 +1,4 @@
-# Every stage on the built-in world, in a few minutes on two CPU cores. The images are rendered,
+# Every stage on the built-in world, in half an hour on two CPU cores. The images are rendered,
 # so the scores show that the pipeline learns, not how well the method does on real data.
 datasets:
   source: {class_path: StreetWorld, look: simulator, train: 200, val: 30, test: 0, size: [72, 96]}

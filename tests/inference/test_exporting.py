@@ -40,6 +40,7 @@ def save(pipeline):
     return "model.ckpt"
 
 
+@pytest.mark.long
 def test_generator_expert_and_outlier_head_are_in_one_file_for_any_size(smoke_run):
     head = load_pipeline(smoke_run / "outlier/model.ckpt")
     generator = load_pipeline(smoke_run / "stage_c/model.ckpt").generator

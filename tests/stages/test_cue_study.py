@@ -18,6 +18,7 @@ OWN_DATA = f"--datasets.target={{class_path: Folder, root: own, classes: {CLASSE
 TABLES = ["miou", "gaps", "importance", "class_iou", "dominance", "likelihood", "deviance"]
 
 
+@pytest.mark.long
 def test_all_fifteen_cues_give_every_table_and_figure():
     cuebridge("run", "smoke", "cues", "--cues.cues=null", "--trainer.max_steps=2")
     rows = {row["cue"]: row for row in table(LATEST / "cues/miou.csv")}

@@ -89,6 +89,7 @@ def test_fit_starts_its_own_ranks_and_writes_one_folder(smoke_run):
     assert (folder / "model.ckpt").exists()
 
 
+@pytest.mark.long
 def test_several_nodes_are_reached_through_srun(monkeypatch, tmp_path):
     (tmp_path / "srun").write_text(SRUN)
     (tmp_path / "srun").chmod(0o755)

@@ -1,5 +1,3 @@
-"""Every shipped recipe, from start to end. `make recipes` runs these, and `make test` does not."""
-
 from pathlib import Path
 
 import pytest
@@ -88,6 +86,7 @@ SHRUNK = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", sorted({path.stem for path in SHIPPED.iterdir()} - {"smoke"}))
 def test_every_shipped_recipe_runs_on_tiny_files_in_the_real_layout(name):
     write_streets(Path("data"))
