@@ -4,9 +4,8 @@ from typing import Any
 
 from ..core.errors import require
 from ..datamodules import Stream
-from ..inference.loading import has_generator
 from .runner.contract import File, Work
-from .training import TrainingStage, checkpoint_from, network_from
+from .training import TrainingStage, checkpoint_from, holds_generator, network_from
 
 
 class RetouchStage(TrainingStage):
@@ -28,7 +27,7 @@ class RetouchStage(TrainingStage):
     def train(self, work: Work) -> File:
         reader = checkpoint_from(work, self.reader)
         require(
-            not (reader.path.exists() and has_generator(reader.path)),
+            not holds_generator(reader),
             f"{self.reader} has a generator of its own. Set reader to a stage whose network reads "
             "the target as it is, such as stage_d or baseline_finetune.",
         )

@@ -11,6 +11,7 @@ from ..callbacks import Keep
 from ..core.labels import LabelSpace
 from ..datamodules import Stream
 from ..datamodules.formats import AnomalyFormat
+from ..inference.loading import has_generator
 from ..networks import Network
 from .checkpoint_jobs import Adopt, Reframe
 from .lightning_cli import MODEL, SCORES
@@ -190,6 +191,11 @@ def checkpoint_from(work: Work, stage: str) -> File:
     if checkpoint is None:
         raise SettingError(f"{stage} makes no checkpoint. Name a stage that does.")
     return checkpoint
+
+
+def holds_generator(checkpoint: File) -> bool:
+    """False too while a plan has no file to look at."""
+    return checkpoint.path.exists() and has_generator(checkpoint.path)
 
 
 def network_from(work: Work, checkpoint: File | None) -> Settings:

@@ -8,7 +8,6 @@ from ...core.errors import require
 from ...datamodules.formats import SPLITS
 from ...datamodules.outliers import Source
 from ...datamodules.outliers.negatives import Negatives
-from ...inference.loading import has_generator
 from ...networks import OpenSetSegmenter
 from ...networks.outlier_scores import ScoreName
 from ..checkpoint_jobs import Adopt
@@ -16,7 +15,7 @@ from ..lightning_cli import MODEL
 from ..runner.class_paths import instantiate
 from ..runner.contract import File, Product, Work
 from ..runner.settings import Settings, merge
-from ..training import TrainingStage, checkpoint_from, loader, network_from
+from ..training import TrainingStage, checkpoint_from, holds_generator, loader, network_from
 from .analysis import TABLE, AnalyseOutliers
 from .calibration import Calibrate
 from .datasets import INLIERS, PASTED, anomaly_sets, held_out_sets, inlier_streams
@@ -90,7 +89,7 @@ class OutlierStage(TrainingStage):
             "class_path": "OutlierModule",
             "network": {"class_path": "OpenSetSegmenter", "segmenter": network},
         }
-        if segmenter.path.exists() and has_generator(segmenter.path):
+        if holds_generator(segmenter):
             model["generator"] = loader("load_generator", checkpoint=segmenter)
         data: Settings = {
             "class_path": "OutlierDataModule",
