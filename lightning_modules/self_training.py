@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..core.batches import Examples, TrainingBatch, TrainingData
 from ..core.errors import require
@@ -103,10 +104,8 @@ class SelfTrainingModule(SupervisedModule):
         super().optimizer_step(*args, **kwargs)
         # A plain mean at first, so that the starting weights do not linger.
         kept = min(self.momentum, steps_before / (steps_before + 1))
-        student = self.student.state_dict()
-        for key, average in self.pipeline.network.state_dict().items():
-            if average.is_floating_point():
-                average.lerp_(student[key], 1 - kept)
+        follow = get_ema_multi_avg_fn(kept)
+        follow(_averaged(self.pipeline.network), _averaged(self.student), steps_before)
 
     def prepare(self, data: TrainingData) -> None:
         self.student.measure(data.images("source"))
@@ -132,3 +131,7 @@ class SelfTrainingModule(SupervisedModule):
 
 def _shares(counts: Tensor) -> Tensor:
     return counts.double() / counts.sum()
+
+
+def _averaged(network: Network) -> list[Tensor]:
+    return [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
