@@ -33,7 +33,8 @@ def test_it_can_be_the_learner_of_an_active_loop():
     assert same(weights(LATEST / "stage_d"), weights(episode))
 
 
-def test_retouching_refuses_a_reader_that_turns_out_to_have_a_generator():
-    outcome = attempt("run", "smoke", "retouch", "--retouch.reader=active")
+@pytest.mark.parametrize("reader", ["stage_c", "active"])
+def test_the_plan_refuses_a_reader_that_will_have_a_generator(reader):
+    outcome = attempt("run", "smoke", "retouch", f"--retouch.reader={reader}", "--dry-run")
     assert outcome.code == 2
-    assert "active has a generator of its own" in outcome.error
+    assert f"{reader} has a generator of its own" in outcome.error
