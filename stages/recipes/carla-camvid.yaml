@@ -58,7 +58,7 @@ stage_d:
   class_path: SelfTrainingStage
   model: *optimiser
   data: {batch_size: 4}
-  trainer: {max_steps: 9000}
+  trainer: {max_steps: 6000}
 
 retouch:
   class_path: RetouchStage
