@@ -6,6 +6,7 @@ from functools import lru_cache
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.backends.cpu import get_cpu_capability
 
 # Winograd's F(4x4, 3x3), from Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks"
 # (2016): 36 products for a tile of 16 outputs, in place of 144.
@@ -32,8 +33,9 @@ _OF_INPUT, _OF_KERNEL, _TO_OUTPUT = (
         [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]],
     )
 )
-_LEAST_WIDTH, _FEWEST_PIXELS = 40, 600
-"""Below these, the transforms cost more than they save. The width is a mean of both channels."""
+_LEAST_WIDTH, _FEWEST_PIXELS = (256, 4000) if get_cpu_capability() == "AVX512" else (40, 600)
+"""Below these, the transforms cost more than they save. The width is a mean of both channels.
+AVX-512 speeds up the plain convolution more than the transforms."""
 _VALUES_AT_ONCE = 2**20
 
 

@@ -10,6 +10,12 @@ from cuebridge.networks.convolution import QuickConv2d, quicken
 from cuebridge.networks.layers import InstanceNorm
 
 
+@pytest.fixture(autouse=True)
+def _the_same_shortcuts_on_every_cpu(monkeypatch):
+    monkeypatch.setattr(convolution, "_LEAST_WIDTH", 40)
+    monkeypatch.setattr(convolution, "_FEWEST_PIXELS", 600)
+
+
 def assert_agrees(quick, exact, features):
     """In outputs and in all gradients, with the plain layer in float64."""
     results = []
