@@ -5,6 +5,7 @@ datasets:
   target: {resize: 144}
 data:
   augmentation: {crop: [96, 128]}
+trainer: {precision: 32-true}
 
 stage_a:
   model:

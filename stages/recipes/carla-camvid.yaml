@@ -24,6 +24,7 @@ labelled: 18
 data:
   batch_size: 8
   augmentation: {crop: [64, 96], zoom: 2, colour: 0.5}
+trainer: {precision: auto}
 
 stage_a:
   class_path: ExpertStage
