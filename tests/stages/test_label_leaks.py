@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from support.commands import TINY, cuebridge, trained, weights
 from support.tiny import same, save_image, write_class_folders
@@ -16,6 +17,7 @@ FEW_LABELS = [
 ]
 
 
+@pytest.mark.long
 def test_no_other_target_label_reaches_weights_class_weights_or_the_choice_of_checkpoint():
     def run(out, *stages):
         balanced = "--stage_c.model.class_balance=1"

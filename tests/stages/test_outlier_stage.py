@@ -103,6 +103,7 @@ def test_a_translated_expert_keeps_its_classes_and_unreadable_negatives_are_coun
 
 
 @pytest.mark.usefixtures("after_smoke")
+@pytest.mark.long
 def test_two_ranks_train_jointly_as_one_does_and_score_the_same(smoke_run):
     joint, two = "--outlier.model.network.joint=true", "--outlier.trainer.devices=2"
     cuebridge("run", "smoke", "outlier", joint, two, "--out=two")
