@@ -27,8 +27,6 @@ class SelfTrainingModule(SupervisedModule):
         recolouring: From 0 to 1, how much the student's unlabelled images change in colour.
         source_weight: Weight of the loss on the source.
         pool_weight: Weight of the loss on the teacher's labels.
-        pool_balance: As `class_balance`, for the teacher's labels. Above 0, rare classes can spread
-            over their surroundings, since the teacher takes on the student's bias towards them.
     """
 
     expected_shares: Tensor
@@ -41,13 +39,11 @@ class SelfTrainingModule(SupervisedModule):
         recolouring: float = 0.5,
         source_weight: float = 1.0,
         pool_weight: float = 1.0,
-        pool_balance: float = 0.0,
         **settings: Any,
     ) -> None:
         super().__init__(**settings)
         require(0 <= momentum < 1, f"momentum must be from 0 to below 1, but is {momentum}.")
-        shares = {"alignment": alignment, "recolouring": recolouring, "pool_balance": pool_balance}
-        for name, share in shares.items():
+        for name, share in (("alignment", alignment), ("recolouring", recolouring)):
             require(0 <= share <= 1, f"{name} must be from 0 to 1, but is {share}.")
         require(
             min(source_weight, pool_weight) >= 0, "source_weight and pool_weight must be 0 or more."
@@ -59,7 +55,6 @@ class SelfTrainingModule(SupervisedModule):
         self.student = self.pipeline.network
         self.pipeline = Pipeline(copy.deepcopy(self.student).freeze(), labels, geometry)
         self.source_entropy = CrossEntropy(labels, self.cross_entropy.balance)
-        self.pool_entropy = CrossEntropy(labels, pool_balance)
         for name in ("expected_shares", "predicted_shares"):
             self.register_buffer(name, torch.ones(len(labels)) / len(labels), persistent=False)
 
@@ -74,11 +69,10 @@ class SelfTrainingModule(SupervisedModule):
         # In one pass, so that batch norm treats every stream as it will treat the target later.
         with global_batch_norm():
             logits = self.student(torch.cat([images for images, _ in lessons.values()]))
-        criteria = {"source": self.source_entropy, "unlabelled": self.pool_entropy}
-        losses = {
-            name: criteria.get(name, self.cross_entropy)(part, lessons[name].labels)
-            for name, part in zip(lessons, logits.chunk(len(lessons)), strict=True)
-        }
+        losses = {}
+        for name, part in zip(lessons, logits.chunk(len(lessons)), strict=True):
+            criterion = self.source_entropy if name == "source" else self.cross_entropy
+            losses[name] = criterion(part, lessons[name].labels)
         loss = torch.stack([self.loss_weights[name] * losses[name] for name in losses]).sum()
         self.log_losses(loss=loss, **losses)
         return loss
@@ -124,8 +118,7 @@ class SelfTrainingModule(SupervisedModule):
             shares = _shares(torch.where(in_target > 0, in_target, shares))
         self.expected_shares.copy_(shares)
         self.predicted_shares.copy_(shares)
-        for criterion in (self.cross_entropy, self.pool_entropy):
-            criterion.weights.copy_(class_weights(shares, criterion.balance))
+        self.cross_entropy.weights.copy_(class_weights(shares, self.cross_entropy.balance))
         self.freeze_unused_parameters(data.crop_size())
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

@@ -57,7 +57,7 @@ stage_c:
 
 stage_d:
   class_path: SelfTrainingStage
-  model: {<<: *optimiser, pool_balance: 0.5}
+  model: *optimiser
   data: {batch_size: 4}
   trainer: {max_steps: 6000}
 

@@ -47,20 +47,6 @@ def test_alignment_brings_back_a_class_that_the_teacher_neglects():
     assert share_of_class_one(1) == pytest.approx(1 / len(tiny.LABELS), abs=0.03)
 
 
-def test_rare_classes_weigh_more_in_true_labels_than_in_the_teachers(cache):
-    def losses(**settings):
-        torch.manual_seed(0)
-        module, logged = tiny.module("d", **settings), {}
-        module.prepare(tiny.data(cache))
-        module.rng, module.log_losses = np.random.default_rng(0), logged.update
-        module.training_step(tiny.batch(), 0)
-        return logged
-
-    plain, default = losses(class_balance=0), losses()
-    assert default["labelled"] != plain["labelled"]
-    assert default["unlabelled"] == plain["unlabelled"] != losses(pool_balance=0.5)["unlabelled"]
-
-
 def test_a_class_that_the_few_labels_lack_is_still_expected(cache):
     module, data = tiny.module("d"), tiny.data(cache)
     counts = {"source": torch.ones(len(tiny.LABELS)), "labelled": torch.eye(len(tiny.LABELS))[0]}
